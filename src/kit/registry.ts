@@ -1,0 +1,118 @@
+import QuickLRU from "quick-lru";
+import { ErrorCode, Refusal, RpcError } from "./errors.ts";
+import { type Caller, mayUse } from "./features/access.ts";
+import type { Kind, Listing } from "./features/handler.ts";
+import type { Prompt } from "./features/prompt.ts";
+import { type Resource, unknownResource } from "./features/resource.ts";
+import { checkUnique } from "./features/server.ts";
+import type { Tool } from "./features/tool.ts";
+import { digest } from "./ids.ts";
+import { preview } from "./json.ts";
+
+export type Callable = Tool | Resource | Prompt;
+export type ListName = "tools" | "prompts" | "resources" | "resourceTemplates";
+
+/** An immutable lookup of the features that exist now. A change makes a new one. */
+export class Registry {
+  readonly tools: Map<string, Tool> = new Map();
+  readonly prompts: Map<string, Prompt> = new Map();
+  /** By URI, or by template as it is written. */
+  readonly resources: Map<string, Resource> = new Map();
+  readonly hasTasks: boolean;
+  #templates: Resource[] = [];
+  #views = new QuickLRU<string, View>({ maxSize: 16 });
+
+  constructor(readonly features: readonly Callable[]) {
+    checkUnique(features);
+    for (const feature of features) {
+      if (feature.kind === "tool") this.tools.set(feature.name, feature);
+      else if (feature.kind === "prompt") this.prompts.set(feature.name, feature);
+      else this.resources.set(feature.uri, feature);
+      if (feature.kind === "resource" && feature.template) this.#templates.push(feature);
+    }
+    this.hasTasks = features.some((feature) => feature.kind === "tool" && feature.task);
+  }
+
+  /** The feature with this name or URI, whoever may use it. */
+  lookUp(kind: Kind, name: string): Callable | undefined {
+    if (kind === "tool") return this.tools.get(name);
+    if (kind === "prompt") return this.prompts.get(name);
+    const exact = this.resources.get(name);
+    if (exact && !exact.template) return exact;
+    return this.#templates.find(({ template }) => template?.match(name));
+  }
+
+  /** The feature with this name or URI. Throws unless it exists and `caller` may use it. */
+  find(kind: Kind, name: string, caller: Caller): Callable {
+    return admit(this.lookUp(kind, name), kind, name, caller);
+  }
+
+  /** What `caller` may use. Callers with the same scopes share one view. */
+  view(caller: Caller): View {
+    const key = caller.scopes.join(" ");
+    let view = this.#views.get(key);
+    if (!view) {
+      view = new View(this.features.filter((feature) => mayUse(caller, feature.access)));
+      this.#views.set(key, view);
+    }
+    return view;
+  }
+}
+
+/** The scope gate. A feature that is off limits gets the same words as one that does not exist. */
+export function admit<T extends Pick<Callable, "access">>(
+  feature: T | undefined,
+  kind: Kind,
+  name: string,
+  caller: Caller,
+): T {
+  if (feature && mayUse(caller, feature.access)) return feature;
+  const error = kind === "resource"
+    ? unknownResource(name)
+    : new RpcError(ErrorCode.invalidParams, `Unknown ${kind}: ${preview(name)}`);
+  if (!feature || feature.access === "open") throw error;
+  const refusal = new Refusal(403, error.code, error.message, error.data);
+  refusal.scopes = feature.access;
+  throw refusal;
+}
+
+/** The features that one set of scopes reaches, with their lists prepared on first use. */
+export class View {
+  #listings: Partial<Record<ListName, readonly Listing[]>> = {};
+  #bytes: Partial<Record<ListName, Uint8Array>> = {};
+  #hashes: Partial<Record<ListName, string>> = {};
+  /** The templates that list their instances. */
+  readonly listable: Resource[];
+
+  constructor(readonly features: readonly Callable[]) {
+    this.listable = features.filter((feature) => feature.kind === "resource")
+      .filter((resource) => resource.instances && resource.listed !== false);
+  }
+
+  /** The entries of a list, with those that are usable but not listed. */
+  all(list: ListName): readonly Listing[] {
+    return this.#listings[list] ??= this.#of(list).map((feature) => feature.listing);
+  }
+
+  listed(list: ListName): Listing[] {
+    return this.#of(list).filter((one) => one.listed !== false).map((one) => one.listing);
+  }
+
+  /** `listed`, as JSON. */
+  bytes(list: ListName): Uint8Array {
+    return this.#bytes[list] ??= new TextEncoder().encode(JSON.stringify(this.listed(list)));
+  }
+
+  /** Changes when the list does. */
+  hash(list: ListName): string {
+    return this.#hashes[list] ??= digest(JSON.stringify(this.listed(list)));
+  }
+
+  #of(list: ListName): Callable[] {
+    return this.features.filter((feature) => listOf(feature) === list);
+  }
+}
+
+function listOf(feature: Callable): ListName {
+  return feature.kind === "resource" && feature.template ? "resourceTemplates" : `${feature.kind}s`;
+}

@@ -1,0 +1,126 @@
+import { Validator } from "@cfworker/json-schema";
+import { z } from "zod";
+import { messageOf, SetupError, ToolError } from "../errors.ts";
+import { isObject } from "../json.ts";
+import { andThen, type MaybePromise } from "../maybe-promise.ts";
+import { closeObjects } from "./close-objects.ts";
+import { type JsonSchema, toJsonSchema } from "./json-schema.ts";
+import { explain, jsonSchemaProblems, pathText, type Problem, zodProblems } from "./problems.ts";
+import { repair } from "./repair.ts";
+import { Shapes } from "./shapes.ts";
+
+/** A Zod schema, or raw JSON Schema, which is sent to clients as it is written. */
+export type Schema = z.ZodType | JsonSchema;
+
+/** The type that a handler gets from a schema. */
+export type Parsed<S> = S extends z.ZodType ? z.output<S> : Record<string, unknown>;
+
+/** A schema, ready for use. */
+export interface Parser {
+  json: JsonSchema;
+  /** Returns the checked value, or throws. */
+  parse(value: unknown): MaybePromise<unknown>;
+}
+
+export type Checked = { value: unknown; problems?: undefined } | { problems: Problem[] };
+type Check = (value: unknown) => MaybePromise<Checked>;
+
+/** Checks arguments, repairs them where that is safe, and tells the model what else is wrong. */
+export function inputParser(schema: Schema, owner: string): Parser {
+  const json = describe(schema, "input", owner);
+  let check: Check | undefined;
+  let shapes: Shapes | undefined;
+  const secondTry = (value: unknown): MaybePromise<unknown> => {
+    const repaired = repair(value, shapes ??= new Shapes(json));
+    return andThen(check!(repaired), (checked) => {
+      if (!checked.problems) return checked.value;
+      const problems = explain(checked.problems, repaired, shapes!);
+      throw new ToolError(`Invalid arguments for ${owner}:\n${problems}`);
+    });
+  };
+  return {
+    json,
+    parse(value) {
+      check ??= checkOf(schema instanceof z.ZodType ? closeObjects(schema) : schema);
+      return andThen(check(value), (first) => first.problems ? secondTry(value) : first.value);
+    },
+  };
+}
+
+/** Checks what a handler returned, and drops the fields that the schema does not declare. */
+export function outputParser(schema: Schema, owner: string): Parser {
+  const json = describe(schema, "output", owner);
+  let check: Check | undefined;
+  let shapes: Shapes | undefined;
+  const unwrap = (checked: Checked): unknown => {
+    if (!checked.problems) return checked.value;
+    const problems = checked.problems.map(({ path, message }) => `${pathText(path)}: ${message}`);
+    throw new Error(`The result of ${owner} does not match its output. ${problems.join("; ")}`);
+  };
+  return {
+    json,
+    parse(value) {
+      if (schema === json) {
+        value = prune(JSON.parse(JSON.stringify(value) ?? "null"), shapes ??= new Shapes(json));
+      }
+      return andThen((check ??= checkOf(schema))(value), unwrap);
+    },
+  };
+}
+
+/** The function that checks values against `schema`. Making one is slow, so keep it. */
+export function checkOf(schema: Schema): Check {
+  if (!(schema instanceof z.ZodType)) {
+    const draft = String(schema.$schema).includes("draft-07") ? "7" : "2020-12";
+    // A copy, because the validator writes on the schema that it is given.
+    const validator = new Validator(structuredClone(schema), draft);
+    return (value) => {
+      const { valid, errors } = validator.validate(value);
+      return valid ? { value } : { problems: jsonSchemaProblems(errors) };
+    };
+  }
+  const compiled = z.compile(schema);
+  const convert = (result: z.ZodSafeParseResult<unknown>): Checked =>
+    result.success ? { value: result.data } : { problems: zodProblems(result.error.issues) };
+  let isAsync = false;
+  return function check(value): MaybePromise<Checked> {
+    if (isAsync) return schema.safeParseAsync(value).then(convert);
+    try {
+      return convert(compiled.safeParse(value));
+    } catch (error) {
+      if (!(error instanceof z.core.$ZodAsyncError)) throw error;
+      isAsync = true;
+      return check(value);
+    }
+  };
+}
+
+/** The JSON Schema of `schema`. Throws if a host would reject it. */
+export function describe(schema: Schema, io: "input" | "output", owner: string): JsonSchema {
+  let json: JsonSchema;
+  try {
+    json = schema instanceof z.ZodType ? toJsonSchema(schema, io) : schema;
+  } catch (error) {
+    throw new SetupError(
+      `The ${io} of ${owner} cannot be sent to clients: ${messageOf(error)}. ` +
+        "Use types that JSON has, such as z.iso.datetime() for a date.",
+    );
+  }
+  if (isObject(json) && json.type === "object") return json;
+  throw new SetupError(
+    `The ${io} of ${owner} must be an object at its root, or hosts drop every tool. ` +
+      "Wrap it: z.object({ value: ... }).",
+  );
+}
+
+/** Keeps the declared fields of an object that lists fields and does not ask for more. */
+function prune(value: unknown, shapes: Shapes): unknown {
+  if (Array.isArray(value)) return value.map((item, i) => prune(item, shapes.item(i)));
+  if (!isObject(value)) return value;
+  const isOpen = shapes.objects.some((shape) =>
+    !shape.properties || shape.additionalProperties || shape.patternProperties || shape.allOf ||
+    shape.anyOf || shape.oneOf || shape.$ref
+  );
+  const names = isOpen ? Object.keys(value) : shapes.names.filter((n) => Object.hasOwn(value, n));
+  return Object.fromEntries(names.map((name) => [name, prune(value[name], shapes.field(name))]));
+}

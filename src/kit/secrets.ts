@@ -1,0 +1,21 @@
+const HIDDEN = "***";
+const URL_PASSWORD = /(:\/\/[^\s/:@]{0,256}:)[^\s/]{1,256}@/g;
+const CREDENTIAL = /\b(Bearer |Basic |(?:password|secret|token|api[_-]?key)=)[^\s&"']{6,}/gi;
+
+/** Hides the known `secrets` in `text`, and whatever else has the look of a credential. */
+export function maskSecrets(text: string, secrets: Iterable<string>): string {
+  return maskKnown(text, secrets)
+    .replace(URL_PASSWORD, `$1${HIDDEN}@`)
+    .replace(CREDENTIAL, `$1${HIDDEN}`);
+}
+
+/** Hides only the known `secrets`, for text that an author wrote to be read. */
+export function maskKnown(text: string, secrets: Iterable<string>): string {
+  for (const secret of secrets) {
+    // Hiding a very short value would garble the text, and so give the value away.
+    if (secret.length < 4) continue;
+    text = text.replaceAll(secret, HIDDEN);
+    text = text.replaceAll(encodeURIComponent(secret.toWellFormed()), HIDDEN);
+  }
+  return text;
+}

@@ -1,0 +1,75 @@
+import { readWholeResult } from "./call/long-text.ts";
+import { SetupError } from "./errors.ts";
+import type { Enabled } from "./features/handler.ts";
+import { checkUnique, type Feature, type Features, flatten } from "./features/server.ts";
+import type { Source, SourceContext } from "./features/source.ts";
+import { type Callable, Registry } from "./registry.ts";
+import type { Runtime } from "./runtime.ts";
+import { GAP } from "./store/feed.ts";
+import { space } from "./store/space.ts";
+import { jobTool } from "./tasks/job-tool.ts";
+
+/** Keeps the runtime's registry in step with the server's features and its sources. */
+export class Sources {
+  #supplied = new Map<Source, Callable[]>();
+  #features: Feature[] = [];
+
+  constructor(private runtime: Runtime) {}
+
+  async start(): Promise<void> {
+    this.#features = this.runtime.server.features.filter(({ enabled }) => this.isOn(enabled));
+    checkUnique(this.#features);
+    this.runtime.registry = this.#compile(this.#supplied);
+    const sources = this.#features.filter((feature) => feature.kind === "source");
+    await Promise.all(sources.map((source) => source.start(this.contextOf(source))));
+  }
+
+  isOn(enabled: Enabled = true): boolean {
+    const { use } = this.runtime.services;
+    if (typeof enabled === "boolean") return enabled;
+    return Boolean(typeof enabled === "function" ? enabled(use) : use(enabled));
+  }
+
+  contextOf(source: Source): SourceContext {
+    const { services, store, feed, log, limits, stopping, subscriptions } = this.runtime;
+    return {
+      use: services.use,
+      onStop: services.onStop,
+      provide: (features) => this.#provide(source, features),
+      store: space(store, `source/${encodeURIComponent(source.name)}/`),
+      announce: () => feed.publish("source", source.name),
+      onAnnounce(listener) {
+        feed.on("source", ({ subject }) => subject === source.name ? listener() : undefined);
+        feed.on(GAP, listener);
+      },
+      changed: (uri) => subscriptions.changed(uri),
+      log: (level, message, fields) =>
+        log.event(level, message, { source: source.name, ...fields }),
+      limits,
+      signal: stopping,
+    };
+  }
+
+  #provide(source: Source, features: Features): void {
+    const callables = flatten(features).filter(({ enabled }) => this.isOn(enabled)).map((one) => {
+      if (one.kind !== "source" && one.kind !== "schedule") return one;
+      throw new SetupError(`The source "${source.name}" may supply tools, resources and prompts.`);
+    });
+    // If this throws, as it does for a name that is taken, nothing has changed.
+    const registry = this.#compile(new Map(this.#supplied).set(source, callables));
+    const before = this.runtime.registry;
+    this.#supplied.set(source, callables);
+    this.runtime.registry = registry;
+    this.runtime.subscriptions.registryChanged(before);
+  }
+
+  #compile(supplied: Map<Source, Callable[]>): Registry {
+    const features = this.#features.flatMap((feature) => {
+      if (feature.kind === "source") return supplied.get(feature) ?? [];
+      return feature.kind === "schedule" ? [] : [feature];
+    });
+    const hasTasks = features.some((feature) => feature.kind === "tool" && feature.task);
+    if (hasTasks) features.push(jobTool(this.runtime));
+    return new Registry([...features, readWholeResult(this.runtime)]);
+  }
+}

@@ -1,0 +1,16 @@
+import { DevalueError, parse, stringify } from "devalue";
+
+/** A value as text that keeps `Date`, `bigint`, `Map`, `Set`, bytes and `undefined`. */
+export function encode(value: unknown): string {
+  try {
+    return stringify(value);
+  } catch (error) {
+    if (!(error instanceof DevalueError)) throw error;
+    throw new TypeError(`Only plain data can be stored: ${error.message} at value${error.path}`);
+  }
+}
+
+/** The value that `encode` was given. `T` is the reader's word for what was written. */
+export function decode<T>(text: string): T {
+  return parse(text);
+}

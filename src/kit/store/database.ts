@@ -1,0 +1,32 @@
+/** One stored value. `version` changes with every write. */
+export interface Row {
+  key: string;
+  value: Uint8Array;
+  version: string;
+  expiresAt?: number;
+}
+
+/** Sets a key, or deletes it if there is no `value`. */
+export interface Write {
+  key: string;
+  value?: Uint8Array;
+  expiresAt?: number;
+}
+
+/**
+ * What the store needs of a database. Reads may return expired rows, with any value: the store
+ * hides them.
+ */
+export interface Database {
+  get(key: string): Promise<Row | undefined>;
+  /** The rows with `start <= key < end`, in the order of their keys' UTF-8 bytes. */
+  list(start: string, end: string): AsyncIterable<Row>;
+  /**
+   * Makes all the writes or none. Returns false, having made none, if a checked key does not have
+   * the given version (`undefined` for "absent").
+   */
+  commit(checks: ReadonlyMap<string, string | undefined>, writes: Write[]): Promise<boolean>;
+  /** Frees the space of what has expired. */
+  sweep(): Promise<void>;
+  close(): Promise<void>;
+}
