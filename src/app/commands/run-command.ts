@@ -1,0 +1,48 @@
+import { SetupError } from "../../kit/errors.ts";
+import { preview } from "../../kit/json.ts";
+import type { Shell } from "../shell.ts";
+import { print } from "../stdout.ts";
+
+/** A subcommand of `main.ts`. */
+export interface ShellCommand {
+  usage: string;
+  /** Returns what to print. */
+  run(args: string[], shell: Shell): Promise<string | void>;
+}
+
+/** A command whose code is loaded only when it is run. */
+function lazy(usage: string, load: () => Promise<Pick<ShellCommand, "run">>): ShellCommand {
+  return { usage, run: async (args, shell) => await (await load()).run(args, shell) };
+}
+
+const COMMANDS: Record<string, ShellCommand> = {
+  "env-example": lazy(
+    "- print every setting, as in .env.example",
+    () => import("./env-example.ts"),
+  ),
+};
+
+/** Runs the command that the command line names: one of the shell's, or a source's. */
+export async function runCommand(shell: Shell): Promise<void> {
+  const [name, ...args] = shell.config.rest;
+  const commands = new Map(Object.entries(COMMANDS));
+  for (const source of shell.server.features.filter((feature) => feature.kind === "source")) {
+    for (const [name, { usage, run }] of Object.entries(source.commands ?? {})) {
+      commands.set(name, {
+        usage,
+        run: async (args) => await run(args, (await shell.open()).sources.contextOf(source)),
+      });
+    }
+  }
+  if (shell.config.rest.some((arg) => arg === "--help" || arg === "-h")) {
+    const { helpText } = await import("../settings/help.ts");
+    return await print(helpText(shell.server, commands));
+  }
+  const command = commands.get(name);
+  if (!command) {
+    const what = name.startsWith("-") ? `flag ${name.split("=")[0]}` : `command ${preview(name)}`;
+    throw new SetupError(`Unknown ${what}. See --help.`);
+  }
+  const output = await command.run(args, shell);
+  if (output) await print(output);
+}

@@ -1,0 +1,42 @@
+import type { Caller } from "../../kit/features/access.ts";
+import type { RequestId } from "../../kit/protocol/exchange.ts";
+
+export const KEEP_ALIVE_MS = 5000;
+
+/** A request that has not had its last byte. */
+export interface OpenRequest {
+  readonly caller: Caller;
+  readonly session?: { readonly key: string };
+  readonly id?: RequestId;
+  keepAlive(): void;
+  cancel(): void;
+}
+
+/** The open requests of one listener. One timer keeps them all alive. */
+export class OpenRequests {
+  #fresh = new Set<OpenRequest>();
+  #old = new Set<OpenRequest>();
+
+  constructor() {
+    setInterval(() => {
+      for (const request of this.#old) request.keepAlive();
+      for (const request of this.#fresh) this.#old.add(request);
+      this.#fresh.clear();
+    }, KEEP_ALIVE_MS);
+  }
+
+  add(request: OpenRequest): void {
+    this.#fresh.add(request);
+  }
+
+  delete(request: OpenRequest): void {
+    if (!this.#fresh.delete(request)) this.#old.delete(request);
+  }
+
+  /** Cancels the requests that match, and says whether there were any. */
+  cancelIf(matches: (request: OpenRequest) => boolean): boolean {
+    const found = [...this.#old, ...this.#fresh].filter(matches);
+    for (const request of found) request.cancel();
+    return found.length > 0;
+  }
+}

@@ -1,0 +1,10 @@
+/**
+ * The host shell. Import it before your own code: from then on, whatever is printed to standard
+ * output goes to standard error.
+ *
+ * @module
+ */
+import "./stdout.ts";
+
+export type { Hooks } from "./hooks.ts";
+export { serve } from "./serve.ts";

@@ -1,0 +1,106 @@
+import { html, raw } from "hono/html";
+import { messageOf } from "../../kit/errors.ts";
+import type { JsonObject } from "../../kit/json.ts";
+import { isRequired, type JsonSchema, propertiesOf } from "../../kit/schema/json-schema.ts";
+import { inputParser } from "../../kit/schema/schema.ts";
+import type { Html } from "./page.ts";
+
+const INPUT_TYPES = new Map([["email", "email"], ["uri", "url"], ["date", "date"]]);
+
+/** The fields of a form, with what the user has entered so far, or else the defaults. */
+export function formFields(schema: JsonSchema, entered?: JsonObject): Html[] {
+  return Object.entries(propertiesOf(schema)).map(([name, field], index) => {
+    const id = `field-${index}`;
+    const value = entered ? entered[name] : field.default;
+    const title = field.title ?? name;
+    const hint = html`<small id="${id}-hint">${field.description ?? ""}</small>`;
+    const common = attributes({ id, name: id, "aria-describedby": `${id}-hint` });
+    const required = isRequired(schema, name);
+    if (field.type === "boolean") {
+      const checked = attributes({ checked: value === true });
+      return html`
+        <div
+          class="field"><label><input type="checkbox" ${common} ${checked}> ${title}</label>${hint}</div>
+      `;
+    }
+    if (field.type === "array") {
+      const boxes = choicesOf(Object(field.items)).map(([choice, label]) => {
+        const box = attributes({
+          name: id,
+          value: choice,
+          checked: [value].flat().includes(choice),
+        });
+        return html`<label><input type="checkbox" ${box}> ${label}</label>`;
+      });
+      return html`<fieldset class="field"><legend>${title}</legend>${hint}${boxes}</fieldset>`;
+    }
+    const options = choicesOf(field).map(([choice, label]) =>
+      html`<option ${attributes({ value: choice, selected: choice === value })}>${label}</option>`
+    );
+    const control = options.length > 0
+      ? html`<select ${common} ${attributes({ required })}><option></option>${options}</select>`
+      : html`<input ${common} ${attributes({ ...inputKind(field), value, required })}>`;
+    return html`
+      <div
+        class="field"><label for="${id}">${title}${required
+          ? ""
+          : " (optional)"}</label>${hint}${control}</div>
+    `;
+  });
+}
+
+/** What was posted, with the schema's types, and what is wrong with it if anything is. */
+export async function readForm(
+  schema: JsonSchema,
+  posted: URLSearchParams,
+): Promise<{ content: JsonObject; problem?: string }> {
+  const entries = Object.entries(propertiesOf(schema)).flatMap<[string, unknown]>(
+    ([name, field], index) => {
+      const values = posted.getAll(`field-${index}`);
+      if (field.type === "boolean") return [[name, values.length > 0]];
+      if (field.type === "array") {
+        return values.length > 0 || isRequired(schema, name) || field.default
+          ? [[name, values]]
+          : [];
+      }
+      return values[0] ? [[name, values[0]]] : [];
+    },
+  );
+  const content = Object.fromEntries(entries);
+  try {
+    return { content: Object(await inputParser(schema, "the form").parse(content)) };
+  } catch (error) {
+    return { content, problem: messageOf(error).replace(/^.*\n/, "") };
+  }
+}
+
+function choicesOf({ enum: values, enumNames, oneOf, anyOf }: JsonSchema): [unknown, unknown][] {
+  if (Array.isArray(values)) {
+    return values.map((value, i) => [value, Object(enumNames)[i] ?? value]);
+  }
+  const titled = oneOf ?? anyOf;
+  return Array.isArray(titled) ? titled.map((one) => [one.const, one.title ?? one.const]) : [];
+}
+
+function inputKind(
+  { type, format, minimum, maximum, minLength, maxLength }: JsonSchema,
+): JsonObject {
+  if (type === "string") {
+    return {
+      type: INPUT_TYPES.get(String(format)) ?? "text",
+      minlength: minLength,
+      maxlength: maxLength,
+    };
+  }
+  return { type: "number", step: type === "integer" ? 1 : "any", min: minimum, max: maximum };
+}
+
+/** The names are ours. The values may be anyone's, and are escaped. */
+function attributes(all: JsonObject): Html[] {
+  return Object.entries(all).filter(([, value]) => value !== undefined && value !== false)
+    .map(([name, value]) =>
+      html`
+        ${raw(name)}="${value === true ? "" : String(value)}"
+      `
+    );
+}

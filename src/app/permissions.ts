@@ -1,0 +1,23 @@
+import { SetupError } from "../kit/errors.ts";
+
+export type Need =
+  | { name: "read" | "write"; path: string }
+  | { name: "net"; host: string }
+  | { name: "env" };
+
+/** Stops with one line that names every missing permission, before Deno would prompt or throw. */
+export function requirePermissions(needs: Need[]): void {
+  const missing = needs.filter((need) => Deno.permissions.querySync(need).state !== "granted")
+    .map((need) => `--allow-${Object.values(need).join("=")}`);
+  if (missing.length === 0) return;
+  throw new SetupError(
+    `Missing permission: ${missing.join(" ")}. ` +
+      'Add it to "permissions.server" in deno.json, and start with -P=server.',
+  );
+}
+
+/** Stops unless Deno has the unstable APIs that the server is built on. */
+export function requireApis(): void {
+  if ("openKv" in Deno && "cron" in Deno) return;
+  throw new SetupError('Deno KV and cron are off. Add "unstable": ["kv", "cron"] to deno.json.');
+}

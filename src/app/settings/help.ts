@@ -1,0 +1,44 @@
+import type { Server } from "../../kit/features/server.ts";
+import { allFlags } from "./config.ts";
+import { type Flag, flagName } from "./flags.ts";
+import { isSwitch } from "./value.ts";
+
+/** The text of `--help`. */
+export function helpText(server: Server, commands: Map<string, { usage: string }>): string {
+  const rows = allFlags().map((flag) => {
+    const names = `${flag.short ? `-${flag.short}, ` : ""}--${flagName(flag)}`;
+    const fallback = defaultOf(flag);
+    const note = fallback === undefined ? " (required)" : fallback && ` (${fallback})`;
+    return `  ${names}${
+      isSwitch(flag) ? "" : " VALUE"
+    }, ${flag.env}\n      ${flag.description}${note}`;
+  });
+  return [
+    `${server.name} ${server.version}`,
+    "\nUsage: main.ts [COMMAND] [FLAGS]. With no command, it serves.",
+    "\nCommands:",
+    ...[...commands].map(([name, { usage }]) => `  ${name} ${usage}`),
+    "\nFlags. A flag beats its variable, which beats .env (or the file that MCP_ENV_FILE names):",
+    ...rows,
+  ].join("\n");
+}
+
+/** The text of `.env.example`. */
+export function envExample(): string {
+  const lines = allFlags().map((flag) => {
+    const fallback = isSwitch(flag) ? defaultOf(flag) || "false" : defaultOf(flag);
+    return `# ${flag.description}\n${fallback === undefined ? "" : "# "}${flag.env}=${
+      fallback ?? ""
+    }`;
+  });
+  return ["# Copy this file to .env. To write it anew: deno task env-example", ...lines].join(
+    "\n\n",
+  );
+}
+
+/** The default as text: empty if there is none, and `undefined` if a value is required. */
+function defaultOf({ schema, secret }: Flag): string | undefined {
+  const { success, data } = schema.safeParse(undefined);
+  if (!success) return undefined;
+  return secret || data === undefined || data === false ? "" : String(data);
+}

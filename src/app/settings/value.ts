@@ -1,0 +1,51 @@
+import { SetupError } from "../../kit/errors.ts";
+import { preview } from "../../kit/json.ts";
+import { toJsonSchema } from "../../kit/schema/json-schema.ts";
+import { zodProblems } from "../../kit/schema/problems.ts";
+import { repair } from "../../kit/schema/repair.ts";
+import { Shapes } from "../../kit/schema/shapes.ts";
+import { type Flag, flagName } from "./flags.ts";
+
+export function shapesOf({ schema }: Flag): Shapes {
+  try {
+    return new Shapes(toJsonSchema(schema, "input"));
+  } catch {
+    // A type that JSON lacks, such as `z.coerce.date()`, reads the text itself.
+    return new Shapes({ type: "string" });
+  }
+}
+
+/** True for a flag that is given with no value. */
+export function isSwitch(flag: Flag): boolean {
+  return shapesOf(flag).all.every(({ type }) => type === "boolean");
+}
+
+/** A setting's value, from the text given for it: none, one, or one for each repeat of its flag. */
+export function parseValue<T>(flag: Flag<T>, texts: string[], source: string): T {
+  const result = flag.schema.safeParse(texts.length > 0 ? fromText(texts, flag) : undefined);
+  if (result.success) return result.data;
+  const name = `${flag.env} (--${flagName(flag)})`;
+  if (texts.length === 0) throw new SetupError(`${name} is required: ${flag.description}`);
+  const got = flag.secret ? "" : `; got ${preview(texts.join(", "))}`;
+  throw new SetupError(
+    `${name}, from ${source}: ${zodProblems(result.error.issues)[0].message}${got}`,
+  );
+}
+
+function fromText(texts: string[], flag: Flag): unknown {
+  const shapes = shapesOf(flag);
+  const text = texts.at(-1)!;
+  if (shapes.admits(text)) return text;
+  if (shapes.admits([]) && !/^\s*\[\s*("|-?\d+\s*[,\]]|\])/.test(text)) {
+    // A header's value may hold commas, so there only a comma before another name divides.
+    const comma = flag.flag === "header" ? /,(?=\s*[\w-]+:(?!\/\/))/ : /,/;
+    return repair(
+      texts.flatMap((one) => one.split(comma)).map((one) => one.trim()).filter(Boolean),
+      shapes,
+    );
+  }
+  const word = text.trim().toLowerCase();
+  if (shapes.admits(true) && /^(true|1|yes|on)$/.test(word)) return true;
+  if (shapes.admits(false) && /^(false|0|no|off)$/.test(word)) return false;
+  return shapes.admits(word) ? word : repair(text, shapes);
+}

@@ -1,0 +1,61 @@
+import { declaredSettings } from "../kit/features/setting.ts";
+import type { Server } from "../kit/features/server.ts";
+import { Runtime } from "../kit/runtime.ts";
+import { Gate } from "./auth/gate.ts";
+import { openDatabase } from "./database.ts";
+import type { Hooks } from "./hooks.ts";
+import { Links } from "./http/links.ts";
+import { StderrLog } from "./log.ts";
+import { type Need, requirePermissions } from "./permissions.ts";
+import type { Config } from "./settings/config.ts";
+import { flags } from "./settings/flags.ts";
+
+/** What serving and the commands both stand on. The store is opened only when it is asked for. */
+export class Shell {
+  readonly log: StderrLog;
+  readonly links: Links = new Links(this);
+  #runtime?: Promise<Runtime>;
+  #gate?: Promise<Gate>;
+
+  constructor(readonly server: Server, readonly config: Config, readonly hooks: Hooks) {
+    this.log = new StderrLog(config.get(flags.logLevel), config.secrets);
+  }
+
+  /** The runtime with its store open, and no feature running. */
+  open(): Promise<Runtime> {
+    const { server, config, log } = this;
+    const { limits, secrets } = config;
+    return this.#runtime ??= openDatabase(config).then((database) =>
+      Runtime.open(server, database, {
+        limits,
+        log,
+        secrets,
+        setting: (setting) => config.get(setting),
+        link: (run) => this.links.to(run),
+      })
+    );
+  }
+
+  /** Decides who is calling over HTTP. */
+  gate(): Promise<Gate> {
+    return this.#gate ??= this.open().then(() => new Gate(this.config));
+  }
+
+  /** Throws unless every setting of the author's has a good value, and its folder is in reach. */
+  checkSettings(): void {
+    requirePermissions([...declaredSettings.values()].flatMap((setting) => {
+      const value = this.config.get(setting);
+      const paths = setting.folder ? [value].flat().filter((path) => typeof path === "string") : [];
+      const modes = setting.folder === "write" ? ["read", "write"] as const : ["read"] as const;
+      return paths.flatMap((path) => modes.map((name): Need => ({ name, path })));
+    }));
+  }
+
+  /** Drains calls, stops the services, closes the store and flushes the log. */
+  async close(): Promise<void> {
+    const runtime = await this.#runtime?.catch(() => undefined);
+    await runtime?.stop();
+    await runtime?.store.database.close();
+    await this.log.flush();
+  }
+}
