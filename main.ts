@@ -1,0 +1,4 @@
+import { serve } from "./src/app/mod.ts";
+import { server } from "./src/mcp/server.ts";
+
+await serve(server);

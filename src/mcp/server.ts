@@ -1,0 +1,37 @@
+import { defineServer } from "../kit/mod.ts";
+import { languageSnippet } from "./prompts/language-snippet.ts";
+import { reviewCode } from "./prompts/review-code.ts";
+import { counterValue } from "./resources/counter-value.ts";
+import { greeting } from "./resources/greeting.ts";
+import { helloWorld } from "./resources/hello-world.ts";
+import { delayedEcho } from "./tools/delayed-echo.ts";
+import { elicitFormWizard } from "./tools/elicit-form-wizard.ts";
+import { elicitInput } from "./tools/elicit-input.ts";
+import { guidedPoem } from "./tools/guided-poem.ts";
+import { incrementCounter } from "./tools/increment-counter.ts";
+import { logMessage } from "./tools/log-message.ts";
+import { notifyListChanged } from "./tools/notify-list-changed.ts";
+import { poem } from "./tools/poem.ts";
+import { urlElicitationDemo } from "./tools/url-elicitation-demo.ts";
+
+export const server = defineServer({
+  name: "deno-mcp-kit",
+  version: "0.1.0",
+  description: "Example tools, resources and prompts.",
+  features: [
+    incrementCounter,
+    logMessage,
+    notifyListChanged,
+    elicitInput,
+    elicitFormWizard,
+    urlElicitationDemo,
+    poem,
+    delayedEcho,
+    guidedPoem,
+    helloWorld,
+    greeting,
+    counterValue,
+    reviewCode,
+    languageSnippet,
+  ],
+});
