@@ -1,9 +1,17 @@
 import { SetupError } from "../kit/errors.ts";
+import { declaredSettings, type Setting } from "../kit/features/setting.ts";
 
-export type Need =
-  | { name: "read" | "write"; path: string }
-  | { name: "net"; host: string }
-  | { name: "env" };
+export type PathNeed = { name: "read" | "write"; path: string };
+export type Need = PathNeed | { name: "net"; host: string } | { name: "env" };
+
+/** What the author's folder settings need, given their values. */
+export function folderNeeds(valueOf: (setting: Setting) => unknown): PathNeed[] {
+  return [...declaredSettings.values()].filter(({ folder }) => folder).flatMap((setting) => {
+    const paths = [valueOf(setting)].flat().filter((path) => typeof path === "string");
+    const names = setting.folder === "write" ? ["read", "write"] as const : ["read"] as const;
+    return paths.flatMap((path) => names.map((name) => ({ name, path })));
+  });
+}
 
 /** Stops with one line that names every missing permission, before Deno would prompt or throw. */
 export function requirePermissions(needs: Need[]): void {

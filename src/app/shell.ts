@@ -6,7 +6,7 @@ import { openDatabase } from "./database.ts";
 import type { Hooks } from "./hooks.ts";
 import { Links } from "./http/links.ts";
 import { StderrLog } from "./log.ts";
-import { type Need, requirePermissions } from "./permissions.ts";
+import { folderNeeds, requirePermissions } from "./permissions.ts";
 import type { Config } from "./settings/config.ts";
 import { flags } from "./settings/flags.ts";
 
@@ -43,12 +43,8 @@ export class Shell {
 
   /** Throws unless every setting of the author's has a good value, and its folder is in reach. */
   checkSettings(): void {
-    requirePermissions([...declaredSettings.values()].flatMap((setting) => {
-      const value = this.config.get(setting);
-      const paths = setting.folder ? [value].flat().filter((path) => typeof path === "string") : [];
-      const modes = setting.folder === "write" ? ["read", "write"] as const : ["read"] as const;
-      return paths.flatMap((path) => modes.map((name): Need => ({ name, path })));
-    }));
+    for (const setting of declaredSettings.values()) this.config.get(setting);
+    requirePermissions(folderNeeds((setting) => this.config.get(setting)));
   }
 
   /** Drains calls, stops the services, closes the store and flushes the log. */
