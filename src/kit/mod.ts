@@ -5,7 +5,7 @@
  */
 export type { Abilities, LogLevel } from "./call/client.ts";
 export type { Context, StepInfo, StepOptions } from "./call/context.ts";
-export { RpcError, SetupError, ToolError } from "./errors.ts";
+export { messageOf, RpcError, SetupError, ToolError } from "./errors.ts";
 export type { Access, Caller } from "./features/access.ts";
 export {
   audio,
@@ -23,7 +23,13 @@ export { type Schedule, schedule } from "./features/schedule.ts";
 export { defineServer, type Feature, type Features, type Server } from "./features/server.ts";
 export { type Service, service, type Use } from "./features/service.ts";
 export { type Setting, setting } from "./features/setting.ts";
-export { type Command, type Source, source, type SourceContext } from "./features/source.ts";
+export {
+  type Command,
+  SERVER_ID,
+  type Source,
+  source,
+  type SourceContext,
+} from "./features/source.ts";
 export { type Tool, tool, type ToolOptions } from "./features/tool.ts";
 export type { JsonSchema } from "./schema/json-schema.ts";
 export type { Schema } from "./schema/schema.ts";

@@ -1,8 +1,9 @@
 import { readWholeResult } from "./call/long-text.ts";
 import { SetupError } from "./errors.ts";
 import type { Enabled } from "./features/handler.ts";
-import { checkUnique, type Feature, type Features, flatten } from "./features/server.ts";
+import { checkUnique, type Feature, type Features, flatten, identity } from "./features/server.ts";
 import type { Source, SourceContext } from "./features/source.ts";
+import { randomId } from "./ids.ts";
 import { type Callable, Registry } from "./registry.ts";
 import type { Runtime } from "./runtime.ts";
 import { GAP } from "./store/feed.ts";
@@ -11,13 +12,14 @@ import { jobTool } from "./tasks/job-tool.ts";
 
 /** Keeps the runtime's registry in step with the server's features and its sources. */
 export class Sources {
+  /** Set once a source has asked for it. */
+  serverId?: string;
   #supplied = new Map<Source, Callable[]>();
-  #features: Feature[] = [];
+  #enabled?: Feature[];
 
   constructor(private runtime: Runtime) {}
 
   async start(): Promise<void> {
-    this.#features = this.runtime.server.features.filter(({ enabled }) => this.isOn(enabled));
     checkUnique(this.#features);
     this.runtime.registry = this.#compile(this.#supplied);
     const sources = this.#features.filter((feature) => feature.kind === "source");
@@ -35,7 +37,10 @@ export class Sources {
     return {
       use: services.use,
       onStop: services.onStop,
-      provide: (features) => this.#provide(source, features),
+      provide: (features, onTaken) => this.#provide(source, features, onTaken),
+      serverId: async () =>
+        this.serverId ??= await space(store, "server-id/")
+          .update<string>(this.runtime.server.name, (id) => id ?? randomId()),
       store: space(store, `source/${encodeURIComponent(source.name)}/`),
       announce: () => feed.publish("source", source.name),
       onAnnounce(listener) {
@@ -50,11 +55,26 @@ export class Sources {
     };
   }
 
-  #provide(source: Source, features: Features): void {
-    const callables = flatten(features).filter(({ enabled }) => this.isOn(enabled)).map((one) => {
+  // Worked out on first use, since a source's command runs without `start`.
+  get #features(): Feature[] {
+    return this.#enabled ??= this.runtime.server.features.filter((one) => this.isOn(one.enabled));
+  }
+
+  #provide(source: Source, features: Features, onTaken?: (feature: Feature) => void): void {
+    let callables = flatten(features).filter(({ enabled }) => this.isOn(enabled)).map((one) => {
       if (one.kind !== "source" && one.kind !== "schedule") return one;
       throw new SetupError(`The source "${source.name}" may supply tools, resources and prompts.`);
     });
+    if (onTaken) {
+      const others = this.#compile(new Map(this.#supplied).set(source, []));
+      const taken = new Set(others.features.map(identity));
+      callables = callables.filter((one) => {
+        const isFree = !taken.has(identity(one));
+        if (isFree) taken.add(identity(one));
+        else onTaken(one);
+        return isFree;
+      });
+    }
     // If this throws, as it does for a name that is taken, nothing has changed.
     const registry = this.#compile(new Map(this.#supplied).set(source, callables));
     const before = this.runtime.registry;

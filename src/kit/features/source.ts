@@ -3,13 +3,21 @@ import type { Log } from "../log.ts";
 import type { MaybePromise } from "../maybe-promise.ts";
 import type { Space } from "../store/space.ts";
 import type { Enabled } from "./handler.ts";
-import type { Features } from "./server.ts";
+import type { Feature, Features } from "./server.ts";
 import type { ServiceContext } from "./service.ts";
+
+/** The experimental capability under which a server states its id, as `{ id }`. */
+export const SERVER_ID = "deno-mcp-kit/server";
 
 /** What a source can do, from its start until the server stops. */
 export interface SourceContext extends ServiceContext {
-  /** Replaces all that this source supplies, in this process, and tells the clients. */
-  provide(features: Features): void;
+  /**
+   * Replaces all that this source supplies, in this process, and tells the clients. A feature whose
+   * name is taken makes it throw, or else is left out and given to `onTaken`.
+   */
+  provide(features: Features, onTaken?: (feature: Feature) => void): void;
+  /** The same on all instances that share the store. From then on, clients are told it too. */
+  serverId(): Promise<string>;
   /** The source's own part of the store. */
   store: Space;
   /** Tells this source, in every process, that its part of the store has changed. */

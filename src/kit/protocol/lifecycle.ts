@@ -2,6 +2,7 @@ import { z } from "zod";
 import { abilitiesOf, LOG_LEVELS, TASKS_EXTENSION } from "../call/client.ts";
 import type { Ending } from "../call/outcome.ts";
 import type { Server } from "../features/server.ts";
+import { SERVER_ID } from "../features/source.ts";
 import type { JsonObject } from "../json.ts";
 import type { Runtime } from "../runtime.ts";
 import { type Request, VERSION_2026, VERSIONS_2025 } from "./envelope.ts";
@@ -40,8 +41,10 @@ function offer(runtime: Runtime, { era }: Request): JsonObject {
   const extensions = era === "2026" && runtime.registry.hasTasks
     ? { [TASKS_EXTENSION]: {} }
     : undefined;
+  const id = runtime.sources.serverId;
+  const experimental = id && { [SERVER_ID]: { id } };
   return {
-    capabilities: { ...capabilitiesOf(runtime), extensions },
+    capabilities: { ...capabilitiesOf(runtime), extensions, experimental },
     instructions: runtime.server.instructions,
   };
 }
