@@ -23,7 +23,7 @@ export function launchOptions({ main = FIXTURE, dir, args = [], env = {}, denoAr
     env: {
       ...Object.fromEntries(inherited),
       MCP_ENV_FILE: envFile,
-      MCP_KV_PATH: join(dir, "store.db"),
+      ...!env.MCP_DATABASE_URL && { MCP_KV_PATH: join(dir, "store.db") },
       ...env,
     },
   };

@@ -102,6 +102,13 @@ export const flags = {
   }),
   requireAuth: flag("MCP_REQUIRE_HTTP_AUTH", off, "Demand a token on loopback too", { http }),
   kvPath: flag("MCP_KV_PATH", text, "The store's file, in place of .data/store.db", { path: true }),
+  databaseUrl: flag(
+    "MCP_DATABASE_URL",
+    z.string().regex(/^postgres(ql)?:\/\//, "expected postgres://user:password@host/database")
+      .optional(),
+    "Keep the store in this PostgreSQL database",
+    { secret: true },
+  ),
   logLevel: flag(
     "MCP_LOG_LEVEL",
     z.enum(LEVELS).default("info"),

@@ -1,3 +1,6 @@
+/** Sorts after every character of a key, so `prefix + LAST_CHARACTER` ends a range. */
+export const LAST_CHARACTER = "\u{10FFFF}";
+
 /** One stored value. `version` changes with every write. */
 export interface Row {
   key: string;
@@ -21,6 +24,8 @@ export interface Database {
   get(key: string): Promise<Row | undefined>;
   /** The rows with `start <= key < end`, in the order of their keys' UTF-8 bytes. */
   list(start: string, end: string): AsyncIterable<Row>;
+  /** Every row, as it was at one moment, whatever is written while they are read. */
+  snapshot(): AsyncIterable<Row>;
   /**
    * Makes all the writes or none. Returns false, having made none, if a checked key does not have
    * the given version (`undefined` for "absent").

@@ -1,8 +1,8 @@
 import { Buffer } from "node:buffer";
-import { messageOf } from "../errors.ts";
+import { messageOf, SetupError } from "../errors.ts";
 import { randomId } from "../ids.ts";
 import { backOff } from "./backoff.ts";
-import type { Database, Row, Write } from "./database.ts";
+import { type Database, LAST_CHARACTER, type Row, type Write } from "./database.ts";
 
 // Deno KV takes 64 KiB in a value and 800 KiB in a commit. Whatever does not fit is written first
 // as the parts of a blob, and the commit then only points at it.
@@ -26,11 +26,11 @@ interface Head {
 
 /** Opens Deno KV: the file at `path`, or without one the platform's managed database. */
 export async function openKv(path?: string): Promise<Database> {
-  return new KvDatabase(await unlocked(() => Deno.openKv(path)));
+  return new KvDatabase(await unlocked(() => Deno.openKv(path)), path);
 }
 
 class KvDatabase implements Database {
-  constructor(private kv: Deno.Kv) {}
+  constructor(private kv: Deno.Kv, private path?: string) {}
 
   async get(key: string): Promise<Row | undefined> {
     const entry = await this.#head(key);
@@ -42,6 +42,15 @@ class KvDatabase implements Database {
       const row = await this.#row(String(entry.key[1]), entry);
       if (row) yield row;
     }
+  }
+
+  // Deno KV is consistent for one page at a time, so this reads a copy that SQLite makes.
+  async *snapshot(): AsyncIterable<Row> {
+    if (!this.path) throw new SetupError("Only a Deno KV that is a file can be exported.");
+    const { copySqlite } = await import("./sqlite-copy.ts");
+    await using copy = await copySqlite(this.path);
+    using kv = await Deno.openKv(copy.path);
+    yield* new KvDatabase(kv).list("", LAST_CHARACTER);
   }
 
   async commit(checks: ReadonlyMap<string, string | undefined>, writes: Write[]): Promise<boolean> {

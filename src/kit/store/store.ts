@@ -2,12 +2,11 @@ import { SetupError, ToolError } from "../errors.ts";
 import { type Limits, nameLimit } from "../limits.ts";
 import { backOff } from "./backoff.ts";
 import { decode, encode } from "./codec.ts";
-import type { Database, Row, Write } from "./database.ts";
+import { type Database, LAST_CHARACTER, type Row, type Write } from "./database.ts";
 
 /** The layout of keys and records. Raise it, with a migration, when old data would be misread. */
 export const FORMAT_VERSION = 1;
 
-const LAST_CHARACTER = "\u{10FFFF}";
 const ATTEMPTS = 300;
 const encoder = new TextEncoder();
 const decoder = new TextDecoder();
