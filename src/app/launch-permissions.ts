@@ -47,9 +47,9 @@ export function launchPermissions({ root, folderOf, locate, extra = [] }: Launch
   }
   return [...scopes].flatMap(([flag, scope]) => {
     if (scope === true) return flag;
-    // In Deno's lists, a comma in a path is written twice.
-    const items = [...new Set(scope)].map((item) => item.replaceAll(",", ",,"));
-    return items.length > 0 ? `${flag}=${items.join(",")}` : [];
+    const split = scope.find((item) => item.includes(","));
+    if (split) throw new SetupError(`Deno's ${flag} cannot name ${split}, as it has a comma.`);
+    return scope.length > 0 ? `${flag}=${[...new Set(scope)].join(",")}` : [];
   });
 }
 

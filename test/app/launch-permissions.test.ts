@@ -44,18 +44,23 @@ Deno.test("a launcher can put the set's paths elsewhere", () => {
   ]);
 });
 
-Deno.test("Deno grants a folder with a comma and a space in its name, and not its neighbour", () => {
+Deno.test("Deno grants a folder with a space in its name, and not its neighbour", () => {
   using dir = tempDir();
-  const books = join(dir.path, "my books, old");
+  const books = join(dir.path, "my books");
   const script = join(dir.path, "probe.js");
   Deno.writeTextFileSync(
     script,
     'console.log(Deno.args.map((path) => Deno.permissions.querySync({ name: "read", path }).state).join())',
   );
   const flags = flagsFor(dir.path, {}, { BOOKS: books });
-  const args = ["run", "-q", "--no-config", ...flags, script, books, join(dir.path, "my books")];
+  const args = ["run", "-q", "--no-config", ...flags, script, books, join(dir.path, "my")];
   const { stdout } = new Deno.Command(Deno.execPath(), { args }).outputSync();
   assert.equal(new TextDecoder().decode(stdout), "granted,prompt\n");
+});
+
+Deno.test("a comma, which would grant two other paths, is refused", () => {
+  using dir = tempDir();
+  assert.throws(() => flagsFor(dir.path, {}, { BOOKS: "/a,/b" }), /cannot name \/a,\/b/);
 });
 
 Deno.test("a deno.json without the set is named", () => {
