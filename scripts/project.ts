@@ -1,0 +1,33 @@
+import { globSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** The folder with `deno.json`. */
+export const ROOT: string = fileURLToPath(new URL("../", import.meta.url));
+
+/** The paths, from the root, that match a pattern. */
+export function find(...patterns: string[]): string[] {
+  return globSync(patterns, { cwd: ROOT }).map((path) => path.replaceAll("\\", "/")).sort();
+}
+
+export function read(path: string): string {
+  return Deno.readTextFileSync(join(ROOT, path));
+}
+
+export function write(path: string, text: string): void {
+  Deno.mkdirSync(join(ROOT, path, ".."), { recursive: true });
+  Deno.writeTextFileSync(join(ROOT, path), text);
+}
+
+/** Runs Deno in the root, and gives what it printed. If that fails, so does this script. */
+export async function deno(...args: string[]): Promise<string> {
+  const options = { args, cwd: ROOT, stderr: "inherit" } as const;
+  const { code, stdout } = await new Deno.Command(Deno.execPath(), options).output();
+  if (code !== 0) Deno.exit(code);
+  return new TextDecoder().decode(stdout);
+}
+
+export function fail(message: string): never {
+  console.error(`error: ${message}`);
+  Deno.exit(1);
+}
