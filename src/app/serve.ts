@@ -5,6 +5,7 @@ import { maskSecrets } from "../kit/secrets.ts";
 import { runCommand } from "./commands/run-command.ts";
 import type { Hooks } from "./hooks.ts";
 import { requireApis } from "./permissions.ts";
+import { requireVersion } from "./platform.ts";
 import { startServing } from "./serving.ts";
 import { Config } from "./settings/config.ts";
 import { Shell } from "./shell.ts";
@@ -21,6 +22,7 @@ import { Shell } from "./shell.ts";
 export async function serve(server: Server, hooks: Hooks = {}): Promise<void> {
   let shell: Shell | undefined;
   try {
+    requireVersion();
     requireApis();
     shell = new Shell(server, new Config(Deno.args), hooks);
     if (shell.config.rest.length === 0) return await startServing(shell);

@@ -6,6 +6,7 @@ import { openDatabase } from "./database.ts";
 import type { Hooks } from "./hooks.ts";
 import { Links } from "./http/links.ts";
 import { StderrLog } from "./log.ts";
+import { hasTelemetry } from "./platform.ts";
 import { folderNeeds, requirePermissions } from "./permissions.ts";
 import type { Config } from "./settings/config.ts";
 import { flags } from "./settings/flags.ts";
@@ -25,13 +26,14 @@ export class Shell {
   open(): Promise<Runtime> {
     const { server, config, log } = this;
     const { limits, secrets } = config;
-    return this.#runtime ??= openDatabase(config).then((database) =>
+    return this.#runtime ??= openDatabase(config).then(async (database) =>
       Runtime.open(server, database, {
         limits,
         log,
         secrets,
         setting: (setting) => config.get(setting),
         link: (run) => this.links.to(run),
+        trace: hasTelemetry() ? (await import("../kit/call/trace.ts")).tracing(server) : undefined,
       })
     );
   }

@@ -1,5 +1,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { InFlight } from "./call/in-flight.ts";
+import type { Trace } from "./call/trace.ts";
 import type { Caller } from "./features/access.ts";
 import type { Server } from "./features/server.ts";
 import type { Service } from "./features/service.ts";
@@ -30,6 +31,8 @@ export interface Environment {
   link(run: Run): Promise<string>;
   /** A task's owner with the scopes that they have now, or `undefined` if they are shut out. */
   refresh?(caller: Caller): Promise<Caller | undefined>;
+  /** Wraps every call, if telemetry is on. */
+  trace?: Trace;
   /** Stand-ins, for tests. */
   services?: Iterable<readonly [Service, unknown]>;
   fetch?: typeof fetch;

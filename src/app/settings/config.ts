@@ -4,6 +4,7 @@ import { SetupError } from "../../kit/errors.ts";
 import { declaredSettings } from "../../kit/features/setting.ts";
 import { type Limits, limitsWith } from "../../kit/limits.ts";
 import { requirePermissions } from "../permissions.ts";
+import { platformSettings } from "../platform.ts";
 import { projectRoot } from "../project.ts";
 import { readEnvFile } from "./env-file.ts";
 import { type Flag, flagName, flags, limitFlags } from "./flags.ts";
@@ -31,6 +32,7 @@ export class Config {
   #fromFlags = new Map<string, string[]>();
   #envFile: string;
   #fromFile: Map<string, string>;
+  #fromPlatform: Record<string, string | undefined>;
   #values = new Map<Flag, unknown>();
 
   constructor(args: string[]) {
@@ -38,6 +40,7 @@ export class Config {
     const named = Deno.env.get("MCP_ENV_FILE");
     this.#envFile = isSet(named) ? resolve(named) : join(this.root, ".env");
     this.#fromFile = readEnvFile(this.#envFile, isSet(named));
+    this.#fromPlatform = platformSettings();
     this.rest = this.#takeFlags(args);
     for (const flag of allFlags()) {
       if (flag.secret) this.#given(flag)?.texts.forEach((text) => this.secrets.add(text));
@@ -75,6 +78,8 @@ export class Config {
     if (isSet(variable)) return { texts: [variable], source: "the environment" };
     const line = this.#fromFile.get(flag.env);
     if (isSet(line)) return { texts: [line], source: this.#envFile, base: dirname(this.#envFile) };
+    const preset = this.#fromPlatform[flag.env];
+    if (isSet(preset)) return { texts: [preset], source: "Deno Deploy" };
   }
 
   #takeFlags(args: string[]): string[] {

@@ -102,6 +102,11 @@ export const flags = {
   }),
   requireAuth: flag("MCP_REQUIRE_HTTP_AUTH", off, "Demand a token on loopback too", { http }),
   kvPath: flag("MCP_KV_PATH", text, "The store's file, in place of .data/store.db", { path: true }),
+  kvUrl: flag(
+    "MCP_KV_URL",
+    webUrl.optional(),
+    "Keep the store in this hosted Deno KV database; needs DENO_KV_ACCESS_TOKEN",
+  ),
   databaseUrl: flag(
     "MCP_DATABASE_URL",
     z.string().regex(/^postgres(ql)?:\/\//, "expected postgres://user:password@host/database")

@@ -29,7 +29,8 @@ export class CallContext implements Context {
   }
 
   get meta(): JsonObject {
-    return this.#pass.call.client.meta ?? {};
+    const { meta, client } = this.#pass.call;
+    return meta ?? client.meta ?? {};
   }
 
   get signal(): AbortSignal {

@@ -39,7 +39,7 @@ export interface QuestionOptions {
 export interface Context {
   readonly caller: Caller;
   readonly can: Abilities;
-  /** The request's `_meta`. */
+  /** The request's `_meta`. With telemetry on, its `traceparent` names this call's span. */
   readonly meta: JsonObject;
   /** Aborted on cancellation, at the deadline, and at a pause. */
   readonly signal: AbortSignal;

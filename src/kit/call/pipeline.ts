@@ -24,6 +24,8 @@ export interface Call {
   journal?: Journal;
   /** The call that made this one, and the start of this one's names in the journal. */
   parent?: { pass: Pass; prefix: string };
+  /** Set by tracing: the client's `_meta`, with a `traceparent` that names this call's span. */
+  meta?: JsonObject;
 }
 
 /**
@@ -31,6 +33,11 @@ export interface Call {
  * Throws if the call is turned away before its arguments are read.
  */
 export function runCall(runtime: Runtime, call: Call): MaybePromise<Outcome> {
+  const { trace } = runtime.env;
+  return trace ? trace(runtime, call, admitAndRun) : admitAndRun(runtime, call);
+}
+
+function admitAndRun(runtime: Runtime, call: Call): MaybePromise<Outcome> {
   const { kind, name, client: { caller } } = call;
   const handler = call.handler ?? runtime.registry.lookUp(kind, name);
   try {

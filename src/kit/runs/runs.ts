@@ -67,7 +67,8 @@ export class Runs {
     isFirst?: (tx: Transaction) => Promise<boolean>,
   ): Promise<Run | undefined> {
     const { store, quota, limits } = this.runtime;
-    const { caller, era, can, meta } = call.client;
+    const { caller, era, can } = call.client;
+    const meta = call.meta ?? call.client.meta;
     await quota.admitRun(ownerKey(caller));
     const now = Date.now();
     const run: Run = {
