@@ -1,7 +1,7 @@
 import type { ContentBlock } from "@modelcontextprotocol/client";
 import { Buffer } from "node:buffer";
-import { stripVTControlCharacters } from "node:util";
 import type { JsonObject } from "../json.ts";
+import { cleanJson, cleanText } from "./result-text.ts";
 
 // These are classes so that data which merely looks like content can never pass for it.
 
@@ -15,12 +15,12 @@ export class RawResult {
   constructor(readonly result: JsonObject) {}
 }
 
-/** An image, from bytes or base64. */
+/** An image, from bytes, base64 or a data URL. */
 export function image(data: Uint8Array | string, mimeType: string): Content {
   return new Content({ type: "image", data: base64(data), mimeType });
 }
 
-/** A sound, from bytes or base64. */
+/** A sound, from bytes, base64 or a data URL. */
 export function audio(data: Uint8Array | string, mimeType: string): Content {
   return new Content({ type: "audio", data: base64(data), mimeType });
 }
@@ -46,9 +46,7 @@ export function rawResult(result: JsonObject): RawResult {
 /** Content as it is; a string as text; anything else as JSON text. */
 export function toBlock(value: unknown): ContentBlock {
   if (value instanceof Content) return value.block;
-  if (typeof value !== "string") return { type: "text", text: JSON.stringify(value) };
-  const hasCodes = value.includes("\x1b") || value.includes("\x9b");
-  return { type: "text", text: hasCodes ? stripVTControlCharacters(value) : value };
+  return { type: "text", text: typeof value === "string" ? cleanText(value) : cleanJson(value) };
 }
 
 /** A resource's body in the protocol's form: text, bytes, or else JSON. */
@@ -57,13 +55,17 @@ export function resourceContents(
   body: unknown,
   mimeType?: string,
 ): { uri: string; mimeType: string } & ({ text: string } | { blob: string }) {
-  if (typeof body === "string") return { uri, mimeType: mimeType ?? "text/plain", text: body };
+  if (typeof body === "string") {
+    return { uri, mimeType: mimeType ?? "text/plain", text: body.toWellFormed() };
+  }
   if (body instanceof Uint8Array) {
     return { uri, mimeType: mimeType ?? "application/octet-stream", blob: base64(body) };
   }
-  return { uri, mimeType: mimeType ?? "application/json", text: JSON.stringify(body) };
+  return { uri, mimeType: mimeType ?? "application/json", text: cleanJson(body) };
 }
 
 function base64(data: Uint8Array | string): string {
-  return typeof data === "string" ? data : Buffer.from(data).toString("base64");
+  if (typeof data !== "string") return Buffer.from(data).toString("base64");
+  // Clients take only plain base64: not a data URL, the URL-safe alphabet or broken lines.
+  return Buffer.from(data.replace(/^data:[^,]*;base64,/, ""), "base64").toString("base64");
 }

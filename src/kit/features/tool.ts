@@ -1,5 +1,4 @@
 import type { ToolAnnotations } from "@modelcontextprotocol/client";
-import { stripVTControlCharacters } from "node:util";
 import { z } from "zod";
 import type { Context } from "../call/context.ts";
 import type { JsonObject } from "../json.ts";
@@ -20,6 +19,7 @@ import {
   type Handler,
   type Listing,
 } from "./handler.ts";
+import { structuredResult } from "./result-text.ts";
 
 type Returned<Output> = Output extends z.ZodType ? z.input<Output> | RawResult
   : Output extends Schema ? object
@@ -89,18 +89,13 @@ export function tool<Input extends Schema = NoInput, Output extends Schema | und
 }
 
 function renderOutput(value: unknown, output: Parser): MaybePromise<JsonObject> {
-  if (!(value instanceof RawResult)) return andThen(output.parse(value), structured);
+  if (!(value instanceof RawResult)) return andThen(output.parse(value), structuredResult);
   const { structuredContent, ...rest } = value.result;
   if (rest.isError) return rest;
-  return andThen(output.parse(structuredContent), (data) => ({ ...structured(data), ...rest }));
-}
-
-function structured(data: unknown): JsonObject {
-  let text = JSON.stringify(data);
-  if (text.includes("\\u001b")) {
-    text = JSON.stringify(data, (_, v) => typeof v === "string" ? stripVTControlCharacters(v) : v);
-  }
-  return { content: [{ type: "text", text }], structuredContent: data };
+  return andThen(
+    output.parse(structuredContent),
+    (data) => ({ ...structuredResult(data), ...rest }),
+  );
 }
 
 function renderContent(value: unknown): JsonObject {

@@ -27,7 +27,9 @@ export class Dispatcher {
       return this.#invalid('A message is an object with "jsonrpc": "2.0".', Object(message).id);
     }
     const { id, method } = message;
-    const params = message.params ?? {};
+    // Some JSON-RPC libraries write "no params" as an empty array.
+    const isEmpty = Array.isArray(message.params) && message.params.length === 0;
+    const params = isEmpty ? {} : message.params ?? {};
     if (method === undefined && ("result" in message || "error" in message)) {
       return receiveResponse(this.runtime, exchange.caller, message)
         .then(() => undefined, (error) => ({ ...this.replies.writeError(error), status: 503 }));

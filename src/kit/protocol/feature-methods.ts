@@ -3,11 +3,12 @@ import { z } from "zod";
 import { type Ending, failure } from "../call/outcome.ts";
 import { type Call, runCall } from "../call/pipeline.ts";
 import type { Kind } from "../features/handler.ts";
-import type { MaybePromise } from "../maybe-promise.ts";
+import { andThen, type MaybePromise } from "../maybe-promise.ts";
 import { admit, type ListName } from "../registry.ts";
 import { serveCall } from "../runs/serve-call.ts";
 import type { Runtime } from "../runtime.ts";
 import { checkHeaderParams, type Request } from "./envelope.ts";
+import { LINKS_SINCE, withOldContent } from "./old-content.ts";
 import { invalidParam, paramsOf, textParam } from "./params.ts";
 
 const MAX_URI_CHARS = 8192;
@@ -49,7 +50,10 @@ function serve(
   name: string,
   args: unknown,
 ): MaybePromise<Ending> {
-  return serveCall(runtime, { kind, name, args, client }, client.params);
+  const ending = serveCall(runtime, { kind, name, args, client }, client.params);
+  const version = client.channel.session?.version;
+  if (!version || version >= LINKS_SINCE) return ending;
+  return andThen(ending, (ending) => withOldContent(ending, version));
 }
 
 /** A whole list in one page, because many hosts never ask for a second. */

@@ -20,6 +20,10 @@ export function closeObjects<T extends Node>(schema: T, copies = new Map<Node, N
       ? closeObjects(inner, copies)
       : inner;
 
+  // Coercion makes 0 of "" and true of "false". Repair reads such text with care, in its place.
+  if (def.coerce && (def.type === "number" || def.type === "boolean")) {
+    return z.core.clone(schema, z.core.util.mergeDefs(def, { coerce: false }));
+  }
   const children = CHILDREN.filter((key) => key in def);
   // After `z.preprocess`, it is the second half of the pipe that describes the input.
   if (def.in instanceof z.core.$ZodTransform) children.push("out");

@@ -23,11 +23,68 @@ export function toJsonSchema(schema: z.ZodType, io: "input" | "output"): JsonSch
     override({ zodSchema, jsonSchema }) {
       const { def } = zodSchema._zod;
       if (def.type === "object" && !def.catchall) jsonSchema.additionalProperties = false;
+      // A pattern has no flags, so it would refuse what the regular expression takes.
+      const hasFlags = (check: z.core.$ZodCheck): boolean =>
+        check instanceof z.core.$ZodCheckRegex && /[ims]/.test(check._zod.def.pattern.flags);
+      if (def.checks?.some(hasFlags)) delete jsonSchema.pattern;
+      if (io === "output" && def.type === "object") {
+        // These take `undefined`, which JSON leaves out.
+        const isAny = (name: string): boolean =>
+          /^(any|unknown)$/.test(def.shape[name]._zod.def.type);
+        jsonSchema.required &&= jsonSchema.required.filter((name) => !isAny(name));
+      }
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     },
   });
+  visitSchemas(json, (schema) => suitHosts(schema, io));
   return json;
+}
+
+/** Rewrites what is right by the standard, and yet makes some host refuse a tool or a result. */
+function suitHosts(schema: JsonSchema, io: "input" | "output"): void {
+  const { type, prefixItems, items, pattern } = schema;
+  if (Array.isArray(type) && !schema.anyOf) {
+    schema.anyOf = type.map((type) => ({ type }));
+    delete schema.type;
+  }
+  // Every array needs `items`. A tuple's length is held by `maxItems`.
+  if (Array.isArray(prefixItems) && !items) schema.items = { anyOf: structuredClone(prefixItems) };
+  if (typeof pattern === "string" && !isPattern(pattern)) delete schema.pattern;
+  // Zod has checked the result. A client that reads these a little differently would discard it.
+  if (io === "output") {
+    for (const keyword of ["format", "pattern", "minLength", "multipleOf"]) delete schema[keyword];
+  }
+}
+
+/** True if validators can compile `pattern`, which they do in Unicode mode. */
+export function isPattern(pattern: string): boolean {
+  try {
+    return Boolean(new RegExp(pattern, "u"));
+  } catch {
+    return false;
+  }
+}
+
+const BY_NAME = ["properties", "patternProperties", "$defs", "definitions"];
+const NESTED = "items prefixItems additionalProperties propertyNames anyOf oneOf allOf not".split(
+  " ",
+);
+
+/** Calls `visit` on every schema in `schema`, inner ones first, with the fields that lead to it. */
+export function visitSchemas(
+  schema: unknown,
+  visit: (schema: JsonSchema, path: string[]) => void,
+  path: string[] = [],
+): void {
+  if (Array.isArray(schema)) return schema.forEach((inner) => visitSchemas(inner, visit, path));
+  if (!isObject(schema)) return;
+  for (const [keyword, value] of Object.entries(schema)) {
+    if (NESTED.includes(keyword)) visitSchemas(value, visit, path);
+    if (!BY_NAME.includes(keyword) || !isObject(value)) continue;
+    for (const [name, inner] of Object.entries(value)) visitSchemas(inner, visit, [...path, name]);
+  }
+  visit(schema, path);
 }
 
 /** The schemas of an object's fields, by name. */

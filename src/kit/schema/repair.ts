@@ -1,5 +1,6 @@
 import { isObject, nestsDeeperThan } from "../json.ts";
 import { isRequired } from "./json-schema.ts";
+import type { Problem } from "./problems.ts";
 import type { Shapes } from "./shapes.ts";
 
 const MAX_DEPTH = 128;
@@ -17,6 +18,7 @@ export function repair(value: unknown, shapes: Shapes, depth = MAX_DEPTH): unkno
   if (depth === 0 || !shapes.admits(value)) return value;
   if (Array.isArray(value)) return value.map((item, i) => repair(item, shapes.item(i), depth - 1));
   if (!isObject(value)) return value;
+  shapes = shapes.narrowTo(value);
   const fields = Object.entries(value).flatMap(([name, field]) => {
     const fieldShapes = shapes.field(name);
     const repaired = repair(field, fieldShapes, depth - 1);
@@ -25,6 +27,26 @@ export function repair(value: unknown, shapes: Shapes, depth = MAX_DEPTH): unkno
     return absent ? [] : [[name, repaired]];
   });
   return Object.fromEntries(fields);
+}
+
+/** What hosts send to mean "no arguments". Cursor makes up a parameter for a tool that has none. */
+export function meansNoArguments(value: unknown, shapes: Shapes): boolean {
+  if (value === "" || value === "null") return true;
+  if (Array.isArray(value)) return value.length === 0;
+  return isObject(value) && shapes.names.length === 0 &&
+    Object.keys(value).join() === "random_string";
+}
+
+/** Puts `null` in `value` wherever the text "null" failed a check, such as that of an address. */
+export function restoreNulls(value: unknown, problems: Problem[]): boolean {
+  let changed = false;
+  for (const { path } of problems) {
+    const parent = Object(path.slice(0, -1).reduce((inner, key) => Object(inner)[key], value));
+    if (path.length === 0 || parent[path.at(-1)!] !== "null") continue;
+    parent[path.at(-1)!] = null;
+    changed = true;
+  }
+  return changed;
 }
 
 /** `JSON.parse`, except that it gives `undefined` for bad text and for a number it would round. */

@@ -6,7 +6,7 @@ import { andThen, type MaybePromise } from "../maybe-promise.ts";
 import { closeObjects } from "./close-objects.ts";
 import { type JsonSchema, toJsonSchema } from "./json-schema.ts";
 import { explain, jsonSchemaProblems, pathText, type Problem, zodProblems } from "./problems.ts";
-import { repair } from "./repair.ts";
+import { meansNoArguments, repair, restoreNulls } from "./repair.ts";
 import { Shapes } from "./shapes.ts";
 
 /** A Zod schema, or raw JSON Schema, which is sent to clients as it is written. */
@@ -30,10 +30,12 @@ export function inputParser(schema: Schema, owner: string): Parser {
   const json = describe(schema, "input", owner);
   let check: Check | undefined;
   let shapes: Shapes | undefined;
-  const secondTry = (value: unknown): MaybePromise<unknown> => {
-    const repaired = repair(value, shapes ??= new Shapes(json));
+  const retry = (value: unknown, isLast = false): MaybePromise<unknown> => {
+    shapes ??= new Shapes(json);
+    const repaired = meansNoArguments(value, shapes) ? {} : repair(value, shapes);
     return andThen(check!(repaired), (checked) => {
       if (!checked.problems) return checked.value;
+      if (!isLast && restoreNulls(repaired, checked.problems)) return retry(repaired, true);
       const problems = explain(checked.problems, repaired, shapes!);
       throw new ToolError(`Invalid arguments for ${owner}:\n${problems}`);
     });
@@ -42,7 +44,7 @@ export function inputParser(schema: Schema, owner: string): Parser {
     json,
     parse(value) {
       check ??= checkOf(schema instanceof z.ZodType ? closeObjects(schema) : schema);
-      return andThen(check(value), (first) => first.problems ? secondTry(value) : first.value);
+      return andThen(check(value), (first) => first.problems ? retry(value) : first.value);
     },
   };
 }

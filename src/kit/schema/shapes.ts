@@ -1,4 +1,4 @@
-import { isObject } from "../json.ts";
+import { isObject, type JsonObject } from "../json.ts";
 import { type JsonSchema, propertiesOf } from "./json-schema.ts";
 
 /** Every schema that one place in a value might have to match: a union has several. */
@@ -27,6 +27,20 @@ export class Shapes {
   /** The names of the fields that an object here is declared to have. */
   get names(): string[] {
     return [...new Set(this.objects.flatMap((shape) => Object.keys(propertiesOf(shape))))];
+  }
+
+  /** Leaves out the members of a union whose tag, a field with one value, rules out `value`. */
+  narrowTo(value: JsonObject): Shapes {
+    if (this.all.length < 2) return this;
+    const fitting = this.objects.filter((shape) =>
+      Object.entries(propertiesOf(shape)).every(([name, field]) =>
+        typeof field?.const !== "string" || typeof value[name] !== "string" ||
+        field.const === value[name]
+      )
+    );
+    return fitting.length > 0 && fitting.length < this.objects.length
+      ? new Shapes(this.#root, fitting)
+      : this;
   }
 
   field(name: string): Shapes {
@@ -68,13 +82,14 @@ export class Shapes {
     if (schema === false || seen.has(schema)) return;
     seen.add(schema);
     if (!isObject(schema)) return void this.all.push({});
-    const { $ref, anyOf, oneOf, allOf, properties } = schema;
+    const { $ref, anyOf, oneOf, allOf, properties, ...rest } = schema;
     // Taking the parts of `allOf` as alternatives admits too much, which only repairs less.
     const branches = anyOf ?? oneOf ?? allOf;
     if (properties) this.all.push(schema);
     else if (typeof $ref === "string") this.#add(resolve(this.#root, $ref), seen);
-    else if (Array.isArray(branches)) branches.forEach((branch) => this.#add(branch, seen));
-    else this.all.push(schema);
+    else if (!Array.isArray(branches)) this.all.push(schema);
+    // Keywords beside a union, such as `items`, hold for each of its members.
+    else branches.forEach((one) => this.#add(isObject(one) ? { ...rest, ...one } : one, seen));
   }
 }
 

@@ -28,10 +28,13 @@ export function uriTemplate(template: string): UriTemplate {
   }));
   const query = queryList?.split(",") ?? [];
   const literals = [prefix, ...parts.map((part) => part.next)];
-  if (literals.some((text) => /[{}]/.test(text)) || literals.slice(1, -1).includes("")) {
+  const variables = [...parts.map((part) => part.name), ...query];
+  const isAmbiguous = literals.slice(1, -1).includes("") || variables.includes("") ||
+    new Set(variables).size < variables.length;
+  if (isAmbiguous || literals.some((text) => /[{}]/.test(text))) {
     throw new SetupError(
       `The URI template ${template} cannot be matched. ` +
-        "Use {name}, {+path} and a final {?a,b}, with some text between two variables.",
+        "Use {name}, {+path} and a final {?a,b}, each name once, with text between two variables.",
     );
   }
 
@@ -58,7 +61,7 @@ export function uriTemplate(template: string): UriTemplate {
     return at === uri.length ? params : undefined;
   }
 
-  return { variables: [...parts.map((part) => part.name), ...query], match };
+  return { variables, match };
 }
 
 function decodeVariable(text: string, spans: boolean): string | undefined {
