@@ -7,6 +7,7 @@ import { helloWorld } from "./resources/hello-world.ts";
 import { delayedEcho } from "./tools/delayed-echo.ts";
 import { elicitFormWizard } from "./tools/elicit-form-wizard.ts";
 import { elicitInput } from "./tools/elicit-input.ts";
+import { executeCode } from "./tools/execute-code.ts";
 import { guidedPoem } from "./tools/guided-poem.ts";
 import { incrementCounter } from "./tools/increment-counter.ts";
 import { logMessage } from "./tools/log-message.ts";
@@ -28,6 +29,7 @@ export const server = defineServer({
     poem,
     delayedEcho,
     guidedPoem,
+    executeCode,
     helloWorld,
     greeting,
     counterValue,

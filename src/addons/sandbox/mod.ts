@@ -3,8 +3,9 @@
  *
  * @module
  */
-import { type Context, service, SetupError } from "../../kit/mod.ts";
-import type { RunLimits, RunRequest, RunResult } from "./engine.ts";
+import { z } from "zod";
+import { type Context, type Enabled, service, setting, SetupError } from "../../kit/mod.ts";
+import type { Engine, RunLimits, RunRequest, RunResult } from "./engine.ts";
 import { Slots } from "./slots.ts";
 
 export type { RunRequest, RunResult };
@@ -17,6 +18,8 @@ export interface SandboxOptions extends Partial<RunLimits> {
 export interface Sandbox {
   /** Whatever the code does, it ends as a result. This rejects when `ctx.signal` aborts. */
   run(request: RunRequest, ctx: Context): Promise<RunResult>;
+  /** What to tell a model about each engine. Exactly one is enabled, so make a tool for each. */
+  engines: { enabled: Enabled; description: string }[];
 }
 
 const DEFAULTS: Required<SandboxOptions> = {
@@ -27,7 +30,22 @@ const DEFAULTS: Required<SandboxOptions> = {
   maxRuns: 4,
 };
 
+const token = setting({
+  env: "DENO_DEPLOY_TOKEN",
+  schema: z.string().optional(),
+  description: "Runs sandboxed code in Deno Sandbox, not in this process",
+  secret: true,
+});
+const org = setting({
+  env: "DENO_DEPLOY_ORG",
+  schema: z.string().optional(),
+  description: "The organization for Deno Sandbox, if the token is a personal one",
+});
+
 const localEngine = service(async () => new (await import("./local/pool.ts")).Pool());
+const remoteEngine = service(async ({ use }) =>
+  (await import("./remote/deno-sandbox.ts")).denoSandbox({ token: use(token), org: use(org) })
+);
 
 /**
  * Makes a sandbox with limits of its own. Nothing is loaded until the first run.
@@ -44,9 +62,21 @@ export function sandbox(options: SandboxOptions = {}): Sandbox {
     async run({ code, language, timeoutMs = limits.timeoutMs, input, functions }, { signal, use }) {
       const inputJson = JSON.stringify(input);
       const job = { ...checked({ ...limits, timeoutMs }), code, language, inputJson };
-      const engine = await use(localEngine);
+      // A VM has no way to call back.
+      const engine = await use<Engine>(use(token) && !functions ? remoteEngine : localEngine);
       return await slots.hold(signal, () => engine.run(job, signal, functions));
     },
+    engines: [{
+      enabled: (use) => !use(token),
+      description: "The engine is QuickJS: standard JavaScript with console, timers, " +
+        "TextEncoder, TextDecoder, structuredClone, atob and btoa. It has no import, export, " +
+        "fetch, URL, Intl, crypto, Deno or Node APIs, and no network, files or environment.",
+    }, {
+      enabled: token,
+      description: "The engine is Deno, in a fresh VM, with its web APIs. It has no import or " +
+        'export statements (use await import("node:...")), no packages, and no network, files ' +
+        "or environment.",
+    }],
   };
 }
 
