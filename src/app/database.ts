@@ -32,9 +32,7 @@ async function openSql(url: string): Promise<Database> {
   try {
     return await openPostgres(url);
   } catch (error) {
-    // When every address of a host refuses, the error has a code and no message.
-    const cause = messageOf(error) || Object(error).code;
-    throw new SetupError(`The PostgreSQL store cannot be opened: ${cause}`);
+    throw new SetupError(`The PostgreSQL store cannot be opened: ${messageOf(error)}`);
   }
 }
 

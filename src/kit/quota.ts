@@ -54,7 +54,8 @@ export class Quota {
       const usage = area === "own" && this.#usage.peek(owner);
       if (!usage) return;
       if (bytes > 0) usage.bytes.value += bytes + ROW_OVERHEAD;
-      if (kind === "live" && bytes === 0) usage.runs.value--;
+      // A run may end here that was counted by another process.
+      if (kind === "live" && bytes === 0) usage.runs.value = Math.max(0, usage.runs.value - 1);
     };
   }
 

@@ -20,6 +20,10 @@ const COMMANDS: Record<string, ShellCommand> = {
     "- print every setting, as in .env.example",
     () => import("./env-example.ts"),
   ),
+  store: lazy(
+    "export [FILE] | import [FILE] - back the store up, or restore it into an empty one",
+    () => import("./store.ts"),
+  ),
 };
 
 /** Runs the command that the command line names: one of the shell's, or a source's. */

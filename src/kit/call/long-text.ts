@@ -10,6 +10,7 @@ import { nameLimit } from "../limits.ts";
 import type { MaybePromise } from "../maybe-promise.ts";
 import { ownedBy } from "../quota.ts";
 import type { Runtime } from "../runtime.ts";
+import type { Call } from "./pipeline.ts";
 
 const KEEP_MS = 60 * 60_000;
 const SCHEME = "whole-result://";
@@ -17,7 +18,7 @@ const SCHEME = "whole-result://";
 /** Keeps a tool's result within what hosts accept: long text is cut, and linked to in full. */
 export function fitResult(
   runtime: Runtime,
-  caller: Caller,
+  call: Call,
   result: JsonObject,
   isRaw: boolean,
 ): MaybePromise<JsonObject> {
@@ -37,20 +38,31 @@ export function fitResult(
     }
   }
   if (chars <= limits.maxResultChars) return result;
-  return cut(runtime, caller, content).then((content) => ({ ...result, content }));
+  return cut(runtime, call, content).then((content) => ({ ...result, content }));
 }
 
-async function cut(runtime: Runtime, caller: Caller, all: ContentBlock[]): Promise<ContentBlock[]> {
+async function cut(runtime: Runtime, call: Call, all: ContentBlock[]): Promise<ContentBlock[]> {
   const { limits, quota, store } = runtime;
+  const { caller } = call.client;
+  // A task's result may be fetched at any time in the task's life.
+  const taskEnd = call.journal?.isTask ? call.journal.lease!.run.expiresAt : 0;
   const whole = all.flatMap((block) => block.type === "text" ? [block.text] : []).join("\n");
   const shown = whole.slice(0, limits.maxResultChars).replace(/[\ud800-\udbff]$/, "");
   const bytes = Buffer.from(whole);
   const id = randomId();
   // Bytes are stored as base64.
   const fits = bytes.length * 1.4 < limits.maxValueBytes && await quota.hasRoom(ownerKey(caller));
-  if (fits) await store.set(keyOf(caller, id), new Uint8Array(bytes), Date.now() + KEEP_MS);
+  if (fits) {
+    await store.set(
+      keyOf(caller, id),
+      new Uint8Array(bytes),
+      Math.max(Date.now() + KEEP_MS, taskEnd),
+    );
+  }
   const rest = fits
-    ? `The whole is in the resource ${SCHEME}${id} for an hour.`
+    ? `The whole is in the resource ${SCHEME}${id} for ${
+      taskEnd ? "as long as this job is kept" : "an hour"
+    }.`
     : "There is no room to keep the rest, so ask for less.";
   return [
     toBlock(`${shown}\n\n[Showing ${shown.length} of ${whole.length} characters. ${rest}]`),

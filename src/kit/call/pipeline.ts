@@ -7,6 +7,7 @@ import { andThen, type MaybePromise } from "../maybe-promise.ts";
 import { admit } from "../registry.ts";
 import type { Journal } from "../runs/journal.ts";
 import type { Runtime } from "../runtime.ts";
+import { StoreOutage } from "../store/database.ts";
 import { CallContext } from "./call-context.ts";
 import type { Client } from "./client.ts";
 import { fitResult } from "./long-text.ts";
@@ -122,7 +123,13 @@ export class Pass {
     this.end({ interrupted: true }, new DOMException("The call was interrupted.", "AbortError"));
   }
 
+  /** A task does not fail because the store is away. It is resumed when the store is back. */
+  interruptOnOutage(error: unknown): void {
+    if (error instanceof StoreOutage && this.call.journal?.isTask) this.interrupt();
+  }
+
   fail(error: unknown): void {
+    this.interruptOnOutage(error);
     if (this.outcome) return;
     this.end(this.refusal ? { interrupted: true } : outcomeOfError(this.runtime, this.call, error));
   }
@@ -161,11 +168,11 @@ export class Pass {
   }
 
   #render(value: unknown): MaybePromise<JsonObject> {
-    const { kind, args, client, parent } = this.call;
+    const { kind, args, parent } = this.call;
     const result = this.handler.render(value, args);
     if (kind !== "tool" || parent) return result;
     const isRaw = value instanceof RawResult;
-    return andThen(result, (whole) => fitResult(this.runtime, client.caller, whole, isRaw));
+    return andThen(result, (whole) => fitResult(this.runtime, this.call, whole, isRaw));
   }
 
   #refuse(reason: Error): void {

@@ -44,6 +44,8 @@ export async function follow(
     const isTakenOver = await channel.resumable?.isCurrent() === false;
     if (run.ending && !isTakenOver) return await deliver(runtime, client, run);
     if (run.task && client.can.tasks) return await follow(runtime, client, run, startedAt);
+    // A client that gave up has no handle, and its retry must not start the job a second time.
+    if (run.task && channel.signal.aborted) await runs.makePending(run);
     if (channel.signal.aborted || isTakenOver) return failure(run.kind, "The call was cancelled.");
 
     // A handler may ask another client other things, so it is replayed for that client, too.

@@ -1,6 +1,7 @@
 import type { Progress } from "../call/client.ts";
 import { randomId } from "../ids.ts";
 import type { Runtime } from "../runtime.ts";
+import { isLive } from "../store/database.ts";
 import type { Transaction } from "../store/store.ts";
 import { prolong, recordKey, type Run } from "./run.ts";
 import type { Edit } from "./runs.ts";
@@ -61,6 +62,7 @@ export class Lease {
   async check(reader: Pick<Transaction, "get">): Promise<void> {
     const holder = await reader.get<Holder>(recordKey("lease", this.run.id));
     if (holder?.token !== this.token) this.#lost.abort(new Error("The run's lease was lost."));
+    if (this.run.task && !isLive(this.run)) this.#lost.abort(new Error("The task has expired."));
     this.signal.throwIfAborted();
   }
 

@@ -178,6 +178,7 @@ export class Replay {
       try {
         value = await work();
       } catch (error) {
+        pass.interruptOnOutage(error);
         // A step that was cut off has not failed. It runs again if the run is resumed.
         if (pass.refusal || !isRecorded) throw error;
         [cause, encoded] = [error, encodeFailure(error, pass.runtime.env.secrets)];

@@ -3,7 +3,10 @@ import { DevalueError, parse, stringify } from "devalue";
 /** A value as text that keeps `Date`, `bigint`, `Map`, `Set`, bytes and `undefined`. */
 export function encode(value: unknown): string {
   try {
-    return stringify(value);
+    const text = stringify(value);
+    // devalue spends six bytes on each "<", and UTF-8 cannot hold half of a surrogate pair.
+    const isPlain = !text.includes("\\u003C") && text.isWellFormed();
+    return isPlain ? text : JSON.stringify(JSON.parse(text));
   } catch (error) {
     if (!(error instanceof DevalueError)) throw error;
     throw new TypeError(`Only plain data can be stored: ${error.message} at value${error.path}`);

@@ -1,3 +1,5 @@
+import { messageOf } from "../errors.ts";
+
 /** Sorts after every character of a key, so `prefix + LAST_CHARACTER` ends a range. */
 export const LAST_CHARACTER = "\u{10FFFF}";
 
@@ -34,4 +36,19 @@ export interface Database {
   /** Frees the space of what has expired. */
   sweep(): Promise<void>;
   close(): Promise<void>;
+}
+
+/** The database could not be reached. A write that ends in this may or may not have been made. */
+export class StoreOutage extends Error {
+  override name = "StoreOutage";
+
+  constructor(cause: unknown) {
+    // When every address of a host refuses, the error has a code and no message.
+    super(messageOf(cause) || Object(cause).code, { cause });
+  }
+}
+
+/** False once a row's time is up. */
+export function isLive({ expiresAt }: { expiresAt?: number }): boolean {
+  return expiresAt === undefined || expiresAt > Date.now();
 }

@@ -117,8 +117,10 @@ export class Feed {
     const head = await this.store.get<number>(HEAD) ?? 0;
     this.#failing = false;
     if (head === this.position[0]) return;
+    // The head goes back when the database is restored, or fails over to a replica that lagged.
+    const wentBack = head < this.position[0];
     for await (const event of this.#after(this.position[0])) await this.#deliver(event);
-    if (this.position[0] < head) {
+    if (wentBack || this.position[0] < head) {
       await this.#deliver({ topic: GAP, subject: "", position: [head, Infinity] });
     }
     this.position = [this.position[0], Infinity];

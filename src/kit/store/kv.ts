@@ -1,8 +1,15 @@
 import { Buffer } from "node:buffer";
 import { messageOf, SetupError } from "../errors.ts";
-import { randomId } from "../ids.ts";
+import { digest, randomId } from "../ids.ts";
 import { backOff } from "./backoff.ts";
-import { type Database, LAST_CHARACTER, type Row, type Write } from "./database.ts";
+import {
+  type Database,
+  isLive,
+  LAST_CHARACTER,
+  type Row,
+  StoreOutage,
+  type Write,
+} from "./database.ts";
 
 // Deno KV takes 64 KiB in a value and 800 KiB in a commit. Whatever does not fit is written first
 // as the parts of a blob, and the commit then only points at it.
@@ -12,6 +19,7 @@ const ABANDONED_MS = 60 * 60_000;
 const LOCK_ATTEMPTS = 400;
 
 interface Blob {
+  key: string;
   id: string;
   parts: number;
   startedAt: number;
@@ -55,7 +63,7 @@ class KvDatabase implements Database {
 
   async commit(checks: ReadonlyMap<string, string | undefined>, writes: Write[]): Promise<boolean> {
     const atomic = this.kv.atomic();
-    const uploads: [string, Blob][] = [];
+    const uploads: Blob[] = [];
     let room = PART_BYTES * PARTS_PER_COMMIT / 2;
     for (const [key, version] of checks) {
       atomic.check({ key: ["row", key], versionstamp: version ?? null });
@@ -71,16 +79,16 @@ class KvDatabase implements Database {
         room -= value.length;
       } else {
         head.blob = await this.#upload(key, value);
-        uploads.push([key, head.blob]);
-        atomic.set(["blob", key, head.blob.id], { ...head.blob, committed: true });
+        uploads.push(head.blob);
+        atomic.set(keyOf(head.blob), { ...head.blob, committed: true });
       }
       const expireIn = expiresAt && Math.max(1, Math.ceil(expiresAt - Date.now()));
       atomic.set(["row", key], head, { expireIn });
     }
     const { ok } = await unlocked(() => atomic.commit());
-    for (const [key, blob] of uploads) {
+    for (const blob of uploads) {
       // The commit has been decided. What cannot be tidied now is left for the next sweep.
-      await (ok ? this.#collect(["blob", key]) : this.#remove(key, blob)).catch(() => {});
+      await (ok ? this.#collect(keyOf(blob).slice(0, -1)) : this.#remove(blob)).catch(() => {});
     }
     return ok;
   }
@@ -114,11 +122,12 @@ class KvDatabase implements Database {
   async #row(key: string, entry: Deno.KvEntry<Head>): Promise<Row | undefined> {
     const { value = new Uint8Array(), blob, expiresAt } = entry.value;
     const row = { key, value, version: entry.versionstamp, expiresAt };
-    if (!blob || (expiresAt ?? Infinity) <= Date.now()) return row;
+    if (!blob || !isLive(row)) return row;
     const parts = await Array.fromAsync(this.#scan<Uint8Array>({ prefix: ["part", blob.id] }));
     if (parts.length === blob.parts) {
       return { ...row, value: Buffer.concat(parts.map((part) => part.value)) };
     }
+    if (!isLive(row)) return row;
     const replaced = (await this.#head(key)).versionstamp !== entry.versionstamp;
     if (replaced) return this.get(key);
     throw new Error(`The stored value ${key} has lost some of its parts.`);
@@ -126,9 +135,9 @@ class KvDatabase implements Database {
 
   async #upload(key: string, value: Uint8Array): Promise<Blob> {
     const parts = Math.ceil(value.length / PART_BYTES);
-    const blob = { id: randomId(), parts, startedAt: Date.now() };
+    const blob = { key, id: randomId(), parts, startedAt: Date.now() };
     for (let first = 0; first < parts; first += PARTS_PER_COMMIT) {
-      const atomic = this.kv.atomic().set(["blob", key, blob.id], blob);
+      const atomic = this.kv.atomic().set(keyOf(blob), blob);
       for (let n = first; n < Math.min(first + PARTS_PER_COMMIT, parts); n++) {
         // A copy, because a view would be stored with the whole of its buffer.
         const part = new Uint8Array(value.subarray(n * PART_BYTES, (n + 1) * PART_BYTES));
@@ -141,15 +150,15 @@ class KvDatabase implements Database {
 
   /** Removes the blobs that no row points at, and never will again. */
   async #collect(prefix: Deno.KvKey): Promise<void> {
-    for await (const { key: [, key], value: blob } of this.#scan<Blob>({ prefix })) {
+    for await (const { value: blob } of this.#scan<Blob>({ prefix })) {
       if (!blob.committed && Date.now() - blob.startedAt < ABANDONED_MS) continue;
-      const head = (await this.#head(String(key))).value;
-      const inUse = head?.blob?.id === blob.id && (head.expiresAt ?? Infinity) > Date.now();
-      if (!inUse) await this.#remove(String(key), blob);
+      const head = (await this.#head(blob.key)).value;
+      const inUse = head?.blob?.id === blob.id && isLive(head);
+      if (!inUse) await this.#remove(blob);
     }
   }
 
-  async #remove(key: string, blob: Blob): Promise<void> {
+  async #remove(blob: Blob): Promise<void> {
     for (let first = 0; first < blob.parts; first += 500) {
       const atomic = this.kv.atomic();
       for (let n = first; n < Math.min(first + 500, blob.parts); n++) {
@@ -157,8 +166,13 @@ class KvDatabase implements Database {
       }
       await unlocked(() => atomic.commit());
     }
-    await unlocked(() => this.kv.delete(["blob", key, blob.id]));
+    await unlocked(() => this.kv.delete(keyOf(blob)));
   }
+}
+
+/** The row's key is hashed, because the keys of one commit may have 80 KiB in all. */
+function keyOf({ key, id }: Blob): Deno.KvKey {
+  return ["blob", digest(key), id];
 }
 
 /** SQLite turns a process away while another writes the file, or creates its tables. */
@@ -168,7 +182,8 @@ async function unlocked<T>(operation: () => Promise<T>): Promise<T> {
       return await operation();
     } catch (error) {
       const busy = /database is locked|already exists/.test(messageOf(error));
-      if (!busy || attempt === LOCK_ATTEMPTS) throw error;
+      if (!busy) throw error;
+      if (attempt === LOCK_ATTEMPTS) throw new StoreOutage(error);
       await backOff(attempt);
     }
   }

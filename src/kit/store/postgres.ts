@@ -2,7 +2,7 @@
 import pg from "pg";
 import { randomId } from "../ids.ts";
 import { backOff } from "./backoff.ts";
-import { type Database, LAST_CHARACTER, type Row, type Write } from "./database.ts";
+import { type Database, LAST_CHARACTER, type Row, StoreOutage, type Write } from "./database.ts";
 import { CREATE_SCHEMA } from "./postgres-schema.ts";
 
 /** Long enough to ride out a restart, and short enough for a caller to hear of an outage. */
@@ -127,7 +127,8 @@ async function reconnecting<T>(query: () => Promise<T>): Promise<T> {
       // 08: a broken connection. 57P0: shutting down or starting up. 53300: too many clients.
       const mayPass = !(error instanceof pg.DatabaseError) ||
         /^(08|57P0[123]|53300)/.test(error.code ?? "");
-      if (!mayPass || Date.now() > (deadline ??= Date.now() + RETRY_MS)) throw error;
+      if (!mayPass) throw error;
+      if (Date.now() > (deadline ??= Date.now() + RETRY_MS)) throw new StoreOutage(error);
       await backOff(attempt, 500);
     }
   }

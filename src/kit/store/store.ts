@@ -1,11 +1,10 @@
-import { SetupError, ToolError } from "../errors.ts";
+import { Buffer } from "node:buffer";
+import { ToolError } from "../errors.ts";
 import { type Limits, nameLimit } from "../limits.ts";
 import { backOff } from "./backoff.ts";
 import { decode, encode } from "./codec.ts";
-import { type Database, LAST_CHARACTER, type Row, type Write } from "./database.ts";
-
-/** The layout of keys and records. Raise it, with a migration, when old data would be misread. */
-export const FORMAT_VERSION = 1;
+import { type Database, isLive, LAST_CHARACTER, type Row, type Write } from "./database.ts";
+import { checkFormat, FORMAT_KEY, FORMAT_VERSION } from "./format.ts";
 
 const ATTEMPTS = 300;
 const encoder = new TextEncoder();
@@ -34,17 +33,17 @@ export class Store {
   /** Marks a new database with the format version, and refuses one that is newer. */
   static async open(database: Database, limits: Limits): Promise<Store> {
     const store = new Store(database, limits);
-    const format = await store.transact(async (tx) => {
-      const found = await tx.get<number>("format");
-      if (found === undefined) tx.set("format", FORMAT_VERSION);
-      return found ?? FORMAT_VERSION;
-    });
-    if (format <= FORMAT_VERSION) return store;
-    await database.close();
-    throw new SetupError(
-      `The store has format ${format}, and this server reads up to ${FORMAT_VERSION}. ` +
-        "Run a newer version of the server.",
-    );
+    try {
+      await store.transact(async (tx) => {
+        const format = await tx.get(FORMAT_KEY);
+        if (format === undefined) tx.set(FORMAT_KEY, FORMAT_VERSION);
+        else checkFormat(format);
+      });
+      return store;
+    } catch (error) {
+      await database.close();
+      throw error;
+    }
   }
 
   async get<T>(key: string): Promise<T | undefined> {
@@ -68,7 +67,9 @@ export class Store {
 
   /** As `list`, without decoding. */
   async *rows(prefix: string, after?: string): AsyncIterable<Row> {
-    const start = after !== undefined && after.startsWith(prefix) ? after : prefix;
+    const isPast = after !== undefined && Buffer.from(after).compare(Buffer.from(prefix)) > 0;
+    if (isPast && !after.startsWith(prefix)) return;
+    const start = isPast ? after : prefix;
     for await (const row of this.database.list(start, prefix + LAST_CHARACTER)) {
       if (row.key !== after && isLive(row)) yield row;
     }
@@ -81,7 +82,7 @@ export class Store {
       for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
         const checks = new Map<string, string | undefined>();
         const writes = new Map<string, Write>();
-        const result = await change({
+        const tx: Transaction = {
           get: async <V>(key: string) => {
             // Rivals in this process queue up on the first key that they read, and do not collide.
             if (!endTurn) await this.#takeTurn(key, (end) => endTurn = end);
@@ -93,7 +94,15 @@ export class Store {
             writes.set(key, { key, value: this.#bytesOf(value), expiresAt });
           },
           delete: (key) => void writes.set(key, { key }),
-        });
+        };
+        let result: T;
+        try {
+          result = await change(tx);
+        } catch (error) {
+          // It may have objected to a state that never was: one key's past and another's present.
+          if (checks.size > 1 && !await this.database.commit(checks, [])) continue;
+          throw error;
+        }
         if (writes.size === 0) return result;
         if (await this.database.commit(checks, [...writes.values()])) {
           for (const { key, value } of writes.values()) this.onWrite?.(key, value?.length ?? 0);
@@ -124,10 +133,6 @@ export class Store {
     const limit = nameLimit(this.limits, "maxValueBytes");
     throw new ToolError(`A value of ${bytes.length} bytes is too large to store (${limit}).`);
   }
-}
-
-function isLive(row: Row): boolean {
-  return row.expiresAt === undefined || row.expiresAt > Date.now();
 }
 
 function valueOf<T>(row: Row | undefined): T | undefined {

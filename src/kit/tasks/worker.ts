@@ -72,14 +72,12 @@ export class Worker {
   }
 
   async #scan(): Promise<void> {
-    const { store, registry, server } = this.runtime;
-    if (!registry.hasTasks && !server.features.some(({ kind }) => kind === "schedule")) return;
     try {
       let count = 0;
       // A backlog is read a part at a time, so that those at its end are seen too.
       const after = this.#cursor;
       this.#cursor = undefined;
-      for await (const due of readQueue(store, after)) {
+      for await (const due of readQueue(this.runtime.store, after)) {
         if (!this.#running.has(due.runId)) this.offer(due);
         if (due.at > Date.now()) break;
         if (++count < SCAN_SIZE) continue;
@@ -87,11 +85,17 @@ export class Worker {
         break;
       }
       if (Date.now() - this.#advertisedAt < ADVERTISE_MS) return;
-      await advertiseTools(this.runtime, 3 * ADVERTISE_MS);
+      await advertiseTools(this.runtime);
       this.#advertisedAt = Date.now();
     } catch {
       // The feed reports a store that cannot be reached, and the next scan tries again.
     }
+  }
+
+  /** If not, the queue is read only when the clean-up job asks, for what an older version left. */
+  get #expectsTasks(): boolean {
+    const { registry, server } = this.runtime;
+    return registry.hasTasks || server.features.some(({ kind }) => kind === "schedule");
   }
 
   #scanBy(at: number): void {
@@ -101,7 +105,8 @@ export class Worker {
     const id = setTimeout(async () => {
       this.#timer = undefined;
       await this.#scanning;
-      if (this.#isOn) await this.scan();
+      if (this.#isOn && this.#expectsTasks) await this.scan();
+      else this.#scanBy(Date.now() + SCAN_MS);
     }, Math.max(0, at - Date.now()));
     this.#timer = { id, at };
   }
@@ -145,8 +150,10 @@ export class Worker {
     let lease: Lease | undefined;
     let isSuspect = false;
     try {
-      lease = await Lease.claim(this.runtime, runId, ({ task }) => {
-        if (!task || task.dueAt > Date.now()) return false;
+      lease = await Lease.claim(this.runtime, runId, ({ task, name }) => {
+        if (!task || task.dueAt > Date.now() || !this.runtime.registry.tools.has(name)) {
+          return false;
+        }
         // Tasks that keep crashing run one at a time, so that the guilty one takes no other along.
         if (task.crashes < 2 || isSuspect) return true;
         return !this.#hasSuspect && (this.#hasSuspect = isSuspect = true);

@@ -76,7 +76,6 @@ postgresTest("the PostgreSQL store", async (postgres, t) => {
     const options = encodeURIComponent("-c default_transaction_isolation=serializable");
     const strict = await openPostgres(`${postgres.url}?options=${options}`);
     await assert.rejects(Store.open(strict, limitsWith()), /must be "read committed"/);
-    await strict.close();
   });
 
   await t.step("says in one line why it cannot start, with no password", async () => {
