@@ -22,7 +22,7 @@ export function registerCron(server: Server, started: Promise<Runtime>): void {
         await job(runtime);
         // A platform that stops idle instances keeps this one up for as long as the job lasts.
         await runtime.worker.scan();
-        await Promise.race([runtime.worker.idle(), delay(STAY_MS)]);
+        await Promise.race([runtime.worker.idle(), delay(STAY_MS, null, { ref: false })]);
       } catch (error) {
         logFailure(runtime.log, `The cron job ${name} failed`, error);
       }
