@@ -6,5 +6,5 @@
  */
 import "./stdout.ts";
 
-export type { Hooks } from "./hooks.ts";
+export type { Hooks, Identity, Rights } from "./hooks.ts";
 export { serve } from "./serve.ts";

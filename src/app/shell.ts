@@ -1,7 +1,7 @@
 import { declaredSettings } from "../kit/features/setting.ts";
 import type { Server } from "../kit/features/server.ts";
 import { Runtime } from "../kit/runtime.ts";
-import { Gate } from "./auth/gate.ts";
+import type { Gate } from "./auth/gate.ts";
 import { openDatabase } from "./database.ts";
 import type { Hooks } from "./hooks.ts";
 import { Links } from "./http/links.ts";
@@ -34,13 +34,14 @@ export class Shell {
         setting: (setting) => config.get(setting),
         link: (run) => this.links.to(run),
         trace: hasTelemetry() ? (await import("../kit/call/trace.ts")).tracing(server) : undefined,
+        refresh: async (owner) => await (await import("./auth/refresh.ts")).refresh(this, owner),
       })
     );
   }
 
   /** Decides who is calling over HTTP. */
   gate(): Promise<Gate> {
-    return this.#gate ??= this.open().then(() => new Gate(this.config));
+    return this.#gate ??= import("./auth/gate.ts").then(({ Gate }) => Gate.open(this));
   }
 
   /** Throws unless every setting of the author's has a good value, and its folder is in reach. */

@@ -21,6 +21,7 @@ export const limitTable = {
   maxTaskWaitMs: [20_000, "Time that a client without tasks waits before it gets a handle"],
   maxRunningTasks: [64, "Tasks running at once in one process; one caller gets half"],
   maxLeaseMs: [10_000, "Time until a silent worker's task goes to another"],
+  maxFailedSignIns: [60, "Failed sign-ins a minute from one address"],
   maxDrainMs: [4000, "Time that calls get to finish at shutdown"],
 } as const satisfies Record<string, readonly [number, string]>;
 

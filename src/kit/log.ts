@@ -19,15 +19,15 @@ export interface Log {
 /** Logs an unexpected error with its stack and causes, and returns a reference to that entry. */
 export function logFailure(log: Log, message: string, error: unknown): string {
   const reference = crypto.randomUUID().slice(0, 8);
-  log.event("error", message, { reference, cause: describe(error) });
+  log.event("error", message, { reference, cause: describeError(error) });
   return reference;
 }
 
-// An error's other fields are left out: libraries hang requests, rows and headers on them.
-function describe(error: unknown, depth = 0): string {
+/** Stack and causes. Other fields are left out: libraries hang requests and headers on them. */
+export function describeError(error: unknown, depth = 0): string {
   if (!(error instanceof Error)) return typeof error === "string" ? error : inspect(error);
   const text = error.stack ?? error.message;
   return error.cause && depth < 4
-    ? `${text}\nCaused by: ${describe(error.cause, depth + 1)}`
+    ? `${text}\nCaused by: ${describeError(error.cause, depth + 1)}`
     : text;
 }

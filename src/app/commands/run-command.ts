@@ -16,6 +16,10 @@ function lazy(usage: string, load: () => Promise<Pick<ShellCommand, "run">>): Sh
 }
 
 const COMMANDS: Record<string, ShellCommand> = {
+  token: lazy(
+    "add NAME [--scope S]... [--expires 90d] | list | rotate NAME [--overlap 1h] | revoke NAME",
+    () => import("./token.ts"),
+  ),
   "env-example": lazy(
     "- print every setting, as in .env.example",
     () => import("./env-example.ts"),

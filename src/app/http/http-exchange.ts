@@ -50,7 +50,7 @@ export class HttpExchange extends Exchange implements OpenRequest {
   }
 
   get streams(): boolean {
-    return this.#streams ??= this.#isListener ||
+    return this.#streams ??= this.isListener ||
       (!this.endpoint.jsonOnly && this.id !== undefined &&
         this.headers.get("accept")?.includes("text/event-stream") === true);
   }
@@ -77,7 +77,7 @@ export class HttpExchange extends Exchange implements OpenRequest {
     if (!this.streams || this.#isDone || this.isCancelled) return;
     const isQuestion = message.id !== undefined;
     const backlog = this.#sse?.backlog ?? this.#earlyChars;
-    if (this.#isListener && backlog > MAX_LISTENER_BACKLOG) return this.cancel();
+    if (this.isListener && backlog > MAX_LISTENER_BACKLOG) return this.cancel();
     if (!isQuestion && backlog > MAX_CALL_BACKLOG) return;
     const data = JSON.stringify(message);
     if (this.#log) this.#log.send(data, isQuestion);
@@ -123,7 +123,7 @@ export class HttpExchange extends Exchange implements OpenRequest {
     });
   }
 
-  get #isListener(): boolean {
+  get isListener(): boolean {
     return this.message.method === "subscriptions/listen";
   }
 
@@ -153,7 +153,10 @@ export class HttpExchange extends Exchange implements OpenRequest {
     if (status === 200 && !this.#newSessionId) return new Response(body, OK);
     const headers = new Headers(JSON_HEADERS);
     if (this.#newSessionId) headers.set("mcp-session-id", this.#newSessionId);
-    if (scopes) headers.set("www-authenticate", this.endpoint.gate.scopeChallenge(scopes));
+    if (scopes) {
+      const { refusals } = this.endpoint.gate;
+      headers.set("www-authenticate", refusals.scopeChallenge(this.caller, scopes, this.request));
+    }
     if (status === 503) headers.set("retry-after", "1");
     return new Response(body, { status, headers });
   }

@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { messageOf, SetupError } from "../../kit/errors.ts";
 import { logFailure } from "../../kit/log.ts";
 import type { Dispatcher } from "../../kit/protocol/dispatcher.ts";
+import type { Gate } from "../auth/gate.ts";
 import { requirePermissions } from "../permissions.ts";
 import type { Config } from "../settings/config.ts";
 import { flags } from "../settings/flags.ts";
@@ -19,16 +20,7 @@ export class HttpListener {
     const gate = await shell.gate();
     const [name, port] = [config.get(flags.hostname), config.get(flags.port)];
     const publicUrl = config.get(flags.publicBaseUrl)?.replace(/\/$/, "");
-    const exposure = publicUrl
-      ? "has a public URL"
-      : !isLoopback(name)
-      ? `listens on ${name}`
-      : config.get(flags.requireAuth) && "has --require-http-auth";
-    if (exposure && !gate.hasAuthentication) {
-      throw new SetupError(
-        `The server ${exposure}, so it needs authentication. Set MCP_HTTP_BEARER_TOKEN.`,
-      );
-    }
+    checkAuthentication(shell, gate);
 
     const endpoint = new McpEndpoint(dispatcher, gate, config.get(flags.jsonResponse));
     // Hono serves everything but /mcp, and is loaded when the first such request comes.
@@ -62,6 +54,9 @@ export class HttpListener {
     const url = `${tls ? "https" : "http"}://${shown}:${server.addr.port}`;
     shell.links.baseUrl = publicUrl ?? url;
     log.event("info", "Listening", { url: `${url}/mcp` });
+    gate.watch(endpoint.open);
+    // The issuer may be back soon, so a mistake in its address does not stop the server.
+    gate.oauth?.issuer.metadata().catch((error) => logFailure(log, "OAuth is not working", error));
     return new HttpListener(server, shell);
   }
 
@@ -69,6 +64,31 @@ export class HttpListener {
   async close(): Promise<void> {
     this.shell.links.baseUrl = undefined;
     await Promise.race([this.server.shutdown(), delay(500)]);
+  }
+}
+
+/** Stops a server that strangers could reach, or whose OAuth is only half set up. */
+function checkAuthentication({ config, hooks }: Shell, gate: Gate): void {
+  const [name, publicUrl] = [config.get(flags.hostname), config.get(flags.publicBaseUrl)];
+  const exposure = [
+    publicUrl && "has a public URL",
+    !isLoopback(name) && `listens on ${name}`,
+    config.get(flags.trustProxy) && "has --trust-proxy",
+    config.get(flags.requireAuth) && "has --require-http-auth",
+  ].find(Boolean);
+  if (exposure && !gate.hasAuthentication) {
+    throw new SetupError(
+      `The server ${exposure}, so it needs authentication. Run "deno task token add NAME", ` +
+        "or set MCP_HTTP_BEARER_TOKEN or MCP_OAUTH_ISSUER.",
+    );
+  }
+  if (gate.oauth && !publicUrl && isWildcard(name)) {
+    throw new SetupError("OAuth needs the address that clients use. Set --public-base-url.");
+  }
+  const { oauthAudience, oauthScopes, oauthClientId } = flags;
+  const wantsOAuth = [oauthAudience, oauthScopes, oauthClientId].some((one) => config.isGiven(one));
+  if ((wantsOAuth || hooks.mapClaims) && !gate.hasAuthentication) {
+    throw new SetupError("The server is set up for OAuth, but has no issuer. Set --oauth-issuer.");
   }
 }
 

@@ -63,6 +63,9 @@ export class McpEndpoint {
     let message, session;
     try {
       message = parseMessage(await readBody(request, limits).catch(unreadable), limits);
+      let refused = this.gate.confirm(caller, request, message);
+      if (refused instanceof Promise) refused = await refused;
+      if (refused) return refused;
       const id = headers.get("mcp-session-id");
       if (
         id && Object(message).method !== "initialize" &&

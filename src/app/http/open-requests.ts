@@ -8,6 +8,8 @@ export interface OpenRequest {
   readonly caller: Caller;
   readonly session?: { readonly key: string };
   readonly id?: RequestId;
+  /** It waits for notifications, and so has no end of its own. */
+  readonly isListener?: boolean;
   keepAlive(): void;
   cancel(): void;
 }

@@ -2,9 +2,11 @@ import { type Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { secureHeaders } from "hono/secure-headers";
 import { join } from "node:path";
-import { type Caller, localUser } from "../../kit/features/access.ts";
+import type { Caller } from "../../kit/features/access.ts";
 import { logFailure } from "../../kit/log.ts";
 import { space } from "../../kit/store/space.ts";
+import { localCaller } from "../auth/local-caller.ts";
+import { SignIn } from "../auth/sign-in.ts";
 import { questionPages } from "../pages/question-pages.ts";
 import type { Shell } from "../shell.ts";
 import { guard, type Handler } from "./guard.ts";
@@ -50,17 +52,26 @@ export async function routes(shell: Shell): Promise<Handler> {
   app.on("GET", ["/llms.txt", "/.well-known/llms.txt"], describe("text/plain", llmsText));
   app.get("/.well-known/openapi.yaml", describe("application/yaml", openApiText));
 
-  app.route("/q", questionPages(runtime, identify));
+  const { oauth } = gate;
+  if (oauth) {
+    const path = "/.well-known/oauth-protected-resource";
+    app.on("GET", [path, `${path}/mcp`], async (c) => c.json(await oauth.metadata(c.req.raw)));
+  }
+  const flow = oauth && new (await import("../auth/code-flow.ts")).CodeFlow(shell, runtime, oauth);
+  const signIn = new SignIn(shell, runtime, gate, flow);
+  app.route("/sign-in", signIn.routes);
+  app.route("/q", questionPages(runtime, signIn.identify));
   shell.hooks.routes?.(app, {
     store: space(runtime.store, "data/shared/"),
     changed: (uri) => runtime.subscriptions.changed(uri),
+    identify,
   });
   return app.fetch;
 }
 
 /** The question pages alone, for the local user of a server that has no port of its own. */
 export async function loopbackPages(shell: Shell): Promise<Handler> {
-  const pages = questionPages(await shell.open(), () => Promise.resolve(localUser));
+  const pages = questionPages(await shell.open(), (c) => Promise.resolve(localCaller(c.req.raw)));
   const app = baseApp(shell).route("/q", pages);
   return guard({ hosts: [], origins: [], loopback: true, headers: [] }, app.fetch, app.fetch);
 }

@@ -15,6 +15,7 @@ const EVENT_ID = /^feed\.(\d{1,15})\.(\d{1,9}|Infinity)\.([\w.-]+)$/;
  */
 export class SessionStream implements OpenRequest, Listener {
   readonly lists = LISTS;
+  readonly isListener = true;
   readonly openedAt: number = Date.now();
   #sse = new Sse(() => this.#closed());
   #unsubscribe?: () => void;

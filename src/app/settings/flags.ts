@@ -33,6 +33,7 @@ const http = true;
 const webUrl = z.url({ protocol: /^https?$/, error: "expected an http or https address" });
 const header = z.string().regex(/^[\w-]+: *[ -~]*$/, 'expected "Name: value"');
 const host = z.string().regex(/^[\w.:[\]-]+$/, "expected a host name, with no scheme or wildcard");
+const scopes = z.string().regex(/^[ !#-[\]-~]+$/, "expected scopes such as notes:read");
 const origin = z.string().regex(
   /^[a-z][\w+.-]*:\/\/[^/*\s]+\/?$/i,
   "expected scheme://host[:port]",
@@ -101,6 +102,35 @@ export const flags = {
     http,
   }),
   requireAuth: flag("MCP_REQUIRE_HTTP_AUTH", off, "Demand a token on loopback too", { http }),
+  oauthIssuer: flag("MCP_OAUTH_ISSUER", webUrl.optional(), "Accept this issuer's JWTs", { http }),
+  oauthAudience: flag(
+    "MCP_OAUTH_AUDIENCE",
+    z.array(z.string()).default([]),
+    "A JWT's aud, if it is not the URL of /mcp",
+    { http },
+  ),
+  oauthScopes: flag(
+    "MCP_OAUTH_SCOPES",
+    z.array(scopes).default([]),
+    "Scopes for a client's first sign-in, if not all that features name",
+    { http },
+  ),
+  oauthClientId: flag("MCP_OAUTH_CLIENT_ID", text, "The question pages' client at the issuer", {
+    http,
+  }),
+  oauthClientSecret: flag("MCP_OAUTH_CLIENT_SECRET", text, "That client's secret, if it has one", {
+    secret: true,
+    http,
+  }),
+  trustProxy: flag("MCP_TRUST_PROXY", off, "Take a client's address from X-Forwarded-For", {
+    http,
+  }),
+  rateLimit: flag(
+    "MCP_RATE_LIMIT",
+    z.int().min(0).default(6000),
+    "Requests a minute from one caller; 0 for no limit",
+    { http },
+  ),
   kvPath: flag("MCP_KV_PATH", text, "The store's file, in place of .data/store.db", { path: true }),
   kvUrl: flag(
     "MCP_KV_URL",

@@ -1,0 +1,24 @@
+import { type Caller, localUser } from "../../kit/features/access.ts";
+import { refusal } from "../http/refusal.ts";
+
+// Each costs a read on every call, so one that is only ever sent with another is left out.
+const FORWARDING_HEADERS = [
+  "x-forwarded-for",
+  "x-forwarded-host",
+  "x-forwarded-proto",
+  "forwarded",
+  "x-real-ip",
+  "cf-connecting-ip",
+  "via",
+];
+
+/** Who is calling a loopback port that has no authentication: the local user, unless by a tunnel. */
+export function localCaller({ headers }: Request): Caller | Response {
+  for (const name of FORWARDING_HEADERS) {
+    if (headers.get(name) === null) continue;
+    const message = `This request was forwarded (it has ${name}), and the server has no ` +
+      "authentication. Issue a token with: deno task token add NAME";
+    return refusal(403, message);
+  }
+  return localUser;
+}
