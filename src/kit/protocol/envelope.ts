@@ -107,7 +107,7 @@ function checkHeader(headers: Pick<Headers, "get">, name: string, value: unknown
     ? sent === null
     : typeof value === "number"
     ? Boolean(text) && Number(text) === value
-    : text === String(value);
+    : typeof value !== "object" && text === String(value);
   if (!matches) throw mismatch(name, sent, value);
 }
 

@@ -72,13 +72,15 @@ export async function receiveResponse(
   caller: Caller,
   { id, result, error }: JsonObject,
 ): Promise<void> {
-  const [runId, , ...key] = String(id).split("~");
+  if (typeof id !== "string") return;
+  const [runId, , ...key] = id.split("~");
   if (!await runs.owned(caller, runId)) return;
   await runs.answer(runId, (question) => {
     if (question.key !== key.join("~")) return;
     if (!error) takeResponse(question, result);
     // A 2025 host does not answer twice, so a response that cannot be read is as good as an error.
     if (question.answer || question.host) return;
-    takeError(question, String(Object(error).message ?? "Its answer was malformed.").slice(0, 500));
+    const { message } = Object(error);
+    takeError(question, typeof message === "string" ? message.slice(0, 500) : "No reason given.");
   });
 }

@@ -56,7 +56,8 @@ async function continueRun(runtime: Runtime, call: Call, params: JsonObject): Pr
   const { runs, registry } = runtime;
   const startedAt = Date.now();
   registry.find(call.kind, call.name, call.client.caller);
-  const [id, round = ""] = String(params.requestState).split(/~(.*)/s);
+  const state = typeof params.requestState === "string" ? params.requestState : "";
+  const [id, round = ""] = state.split(/~(.*)/s);
   const run = await runs.owned(call.client.caller, id);
   const isSameCall = call.kind === "tool" && call.name === JOB_TOOL
     ? Object(call.args).id === id
