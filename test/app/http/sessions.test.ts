@@ -1,0 +1,213 @@
+import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
+import { openClient } from "../../support/clients.ts";
+import { startHttp } from "../../support/process.ts";
+import { until } from "../../support/wait.ts";
+import { events, openSession, post, post2026, replyOf } from "../../support/wire.ts";
+
+const call = (url, session, name, args = {}, rest = {}) =>
+  post(url, { id: 1, method: "tools/call", params: { name, arguments: args, ...rest } }, session);
+const get = (url, session, lastEventId) =>
+  fetch(url, {
+    headers: {
+      ...session,
+      accept: "text/event-stream",
+      ...lastEventId && { "last-event-id": lastEventId },
+    },
+  });
+const next = async (stream) => (await stream.next()).value;
+const statusOf = async (
+  response,
+) => (await (await response).body?.cancel(), (await response).status);
+const accept = (url, session, { message }, content) =>
+  statusOf(post(url, { id: message.id, result: { action: "accept", content } }, session));
+
+Deno.test("2025 sessions on two instances", async (t) => {
+  await using a = await startHttp();
+  await using b = await startHttp({ dir: a.dir });
+
+  await t.step(
+    "an id that we did not make is unknown, and DELETE ends one everywhere",
+    async () => {
+      const session = await openSession(a.url);
+      const ping = (url, headers = session) =>
+        statusOf(post(url, { id: 1, method: "ping" }, headers));
+      assert.deepEqual([await ping(a.url), await ping(b.url)], [200, 200]);
+      for (const id of ["made-up", session["mcp-session-id"].replace(".00000.", ".11111.")]) {
+        assert.equal(await ping(a.url, { "mcp-session-id": id }), 404);
+      }
+      const stream = events(await get(b.url, session));
+      assert.equal(await statusOf(fetch(a.url, { method: "DELETE", headers: session })), 204);
+      assert.equal(await ping(a.url), 404);
+      assert.equal(await next(stream), undefined);
+      assert.equal(await ping(b.url), 404);
+    },
+  );
+
+  await t.step("an answer may arrive at the other instance", async () => {
+    const session = await openSession(a.url, { capabilities: { elicitation: {} } });
+    const stream = events(await call(a.url, session, "confirm"));
+    assert.equal(await accept(b.url, session, await next(stream), { confirm: true }), 202);
+    assert.equal((await next(stream)).message.result.content[0].text, "acted 1");
+  });
+
+  await t.step(
+    "a dropped stream resumes elsewhere with no gap, repeat or stranger, past 64 KiB too",
+    async () => {
+      const session = await openSession(a.url);
+      const start = (progressToken) =>
+        call(a.url, session, "chatter", { times: 20, size: 70_000, ms: 10 }, {
+          _meta: { progressToken },
+        });
+      const [stream, other] = [events(await start("mine")), replyOf(start("other"))];
+      const seen = [await next(stream), await next(stream), await next(stream)];
+      await stream.return();
+      const stranger = await openSession(a.url);
+      assert.equal(await statusOf(get(b.url, stranger, seen.at(-1).id)), 400);
+      seen.push(...await Array.fromAsync(events(await get(b.url, session, seen.at(-1).id))));
+      await other;
+      const progress = seen.map(({ message }) => message.params).filter((params) =>
+        params?.progressToken
+      );
+      assert.deepEqual(
+        progress.map((it) => `${it.progressToken} ${it.progress} ${it.message.length}`),
+        Array.from({ length: 20 }, (_, i) => `mine ${i + 1} 70000`),
+      );
+      assert.equal(seen.at(-1).message.result.content[0].text, "done");
+    },
+  );
+
+  await t.step("a second GET stream replaces the first, and resumes where that was", async () => {
+    const session = await openSession(a.url);
+    const change = () => replyOf(post2026(a.url, "tools/call", { name: "count" }));
+    await replyOf(
+      post(
+        a.url,
+        { id: 1, method: "resources/subscribe", params: { uri: "counts://count" } },
+        session,
+      ),
+    );
+    const first = events(await get(a.url, session));
+    await change();
+    const heard = await next(first);
+    const second = events(await get(b.url, session));
+    assert.equal(await next(first), undefined);
+    await second.return();
+    await change();
+    const third = events(await get(b.url, session, heard.id));
+    const missed = await next(third);
+    assert.deepEqual(missed.message.params, { uri: "counts://count" });
+    await statusOf(fetch(b.url, { method: "DELETE", headers: session }));
+    assert.notEqual(missed.id, heard.id);
+    assert.equal(await next(third), undefined);
+  });
+
+  await t.step(
+    "a change reaches exactly its subscribers, on every era, transport and process",
+    async () => {
+      await using stack = new AsyncDisposableStack();
+      const open = async (options, uri) => {
+        const mcp = stack.use(await openClient(options));
+        await mcp.subscribe(uri);
+        return () => mcp.notices.filter(({ method }) => method.endsWith("/updated")).length;
+      };
+      const places = ["2025", "2026"].flatMap((
+        era,
+      ) => [{ era, url: b.url }, { era, launch: { dir: a.dir } }]);
+      const others = await Promise.all(
+        places.filter(({ url }) => url).map((place) => open(place, "counts://other")),
+      );
+      const subscribers = await Promise.all(places.map((place) => open(place, "counts://count")));
+      await replyOf(post2026(a.url, "tools/call", { name: "count" }));
+      await until(() => subscribers.every((heard) => heard()));
+      assert.deepEqual([...subscribers, ...others].map((heard) => heard()), [1, 1, 1, 1, 0, 0]);
+    },
+  );
+
+  await t.step("cancellation reaches the handler, on either instance and either era", async () => {
+    const count = (text) => a.stderr.split(text).length - 1;
+    const session = await openSession(a.url);
+    const pending = call(a.url, session, "wait", { ms: 40_000 });
+    await until(() => count("waiting") === 1);
+    await statusOf(
+      post(b.url, { method: "notifications/cancelled", params: { requestId: 1 } }, session),
+    );
+    await statusOf(pending);
+    await until(() => count("aborted: AbortError") === 1);
+
+    const hangUp = new AbortController();
+    post2026(a.url, "tools/call", { name: "wait", arguments: { ms: 40_000 } }, {
+      signal: hangUp.signal,
+    }).catch(() => {});
+    await until(() => count("waiting") === 2);
+    hangUp.abort();
+    await until(() => count("aborted: AbortError") === 2);
+    await replyOf(post2026(a.url, "tools/call", { name: "wait", arguments: { ms: 1 } }));
+    assert.equal(count("aborted"), 2, "a call that ends well is not aborted");
+  });
+
+  await t.step("a silent call keeps bytes flowing", async () => {
+    const response = await post2026(a.url, "tools/call", {
+      name: "wait",
+      arguments: { ms: 40_000 },
+    });
+    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+    assert.match((await reader.read()).value, /^:/);
+    await reader.cancel();
+  });
+});
+
+for (const signal of ["SIGKILL", "SIGTERM"]) {
+  Deno.test(`after ${signal}, a session's open question is answered and its stream resumed`, async () => {
+    await using before = await startHttp();
+    const session = await openSession(before.url, { capabilities: { elicitation: {} } });
+    const old = events(await call(before.url, session, "two-questions"));
+    const first = await next(old);
+    await before.stop(signal);
+    assert.equal(await next(old).catch(() => {}), undefined);
+
+    await using after = await startHttp({ dir: before.dir });
+    const stream = events(await get(after.url, session, first.id));
+    await accept(after.url, session, first, { name: "Ada" });
+    const second = await next(stream);
+    assert.equal(second.message.params.message, "Greet Ada?");
+    await accept(after.url, session, second, { confirm: true });
+    const { message } = await next(stream);
+    assert.deepEqual([message.id, message.result.structuredContent], [1, {
+      name: "Ada",
+      before: 1,
+      acted: 1,
+    }]);
+  });
+}
+
+Deno.test("a session works after a redeploy that lost the store, and ends only when idle", async () => {
+  const args = ["--max-session-idle-ms", "2000"];
+  await using before = await startHttp({ args });
+  await using after = await startHttp({ args });
+  const [used, idle] = [await openSession(before.url), await openSession(before.url)];
+  for (const end = Date.now() + 2300; Date.now() < end; await delay(100)) {
+    assert.equal(await statusOf(call(after.url, used, "whoami")), 200);
+  }
+  assert.equal(await statusOf(call(after.url, idle, "whoami")), 404);
+});
+
+Deno.test("thousands of dropped sessions store nothing and evict none in use", async () => {
+  await using server = await startHttp();
+  const mine = await openSession(server.url);
+  await replyOf(
+    post(server.url, { id: 1, method: "logging/setLevel", params: { level: "debug" } }, mine),
+  );
+  await Promise.all(Array.from({ length: 8 }, async () => {
+    for (let i = 0; i < 520; i++) {
+      await replyOf(post(server.url, { id: 1, method: "ping" }, await openSession(server.url)));
+    }
+  }));
+  const [logged] = await Array.fromAsync(
+    events(await call(server.url, mine, "chatter", { times: 1 })),
+  );
+  assert.equal(logged.message.params.level, "debug");
+  using kv = await Deno.openKv(`${server.dir}/store.db`);
+  const keys = await Array.fromAsync(kv.list({ prefix: ["row"] }), ({ key }) => key[1]);
+  assert.equal(keys.filter((key) => key.includes("/session/")).length, 1);
+});

@@ -1,0 +1,180 @@
+import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
+import { z } from "zod";
+import { connect } from "../../../src/kit/testing.ts";
+import { ERAS } from "../../support/clients.ts";
+import { openPrompt, openResource, openTool } from "../../support/features.ts";
+
+for (const era of ERAS) {
+  const test = (name, fn) => Deno.test(`${era}: ${name}`, fn);
+  /** Calls a tool with this handler once, and gives its result with the questions that it put. */
+  const tryOut = async (run, options = {}, others = []) => {
+    await using mcp = await connect([openTool("it", run), ...others], { era, ...options });
+    return { ...await mcp.call("it"), asked: mcp.asked };
+  };
+
+  test("steps in a loop run once each, and their values come back in one form", async () => {
+    const [acts, seen] = [[], []];
+    const value = {
+      at: new Date(5),
+      big: 2n ** 70n,
+      set: new Set([1]),
+      bytes: new Uint8Array([7]),
+      none: undefined,
+    };
+    const { text } = await tryOut(async (_, ctx) => {
+      seen.push(await ctx.step("value", () => value));
+      for (const i of [1, 2, 3]) {
+        if (await ctx.confirm("Next?")) {
+          await ctx.step("act", () => acts.push(i));
+        }
+      }
+      return "end";
+    }, { answers: [true, false, true] });
+    assert.deepEqual([text, acts], ["end", [1, 3]]);
+    assert.deepEqual(seen, [value, value, value, value]);
+  });
+
+  test("try/catch cannot swallow a pause", async () => {
+    const acts = [];
+    await tryOut(async (_, ctx) => {
+      try {
+        if (!await ctx.confirm("Sure?")) return;
+      } catch {
+        acts.push("caught");
+      }
+      acts.push("acted");
+    }, { answers: [false] });
+    assert.deepEqual(acts, []);
+  });
+
+  test("a write outside a step, then a question, fails and names the fix", async () => {
+    const { isError, text, asked } = await tryOut(async (_, ctx) => {
+      await ctx.store.set("k", 1);
+      await ctx.confirm("Sure?").catch(() => {});
+      return "went on";
+    }, { answers: [true] });
+    assert.deepEqual([isError, asked], [true, []]);
+    assert.match(text, /ctx\.step/);
+  });
+
+  test("a write beside a running step is still outside it", async () => {
+    const { text } = await tryOut(async (_, ctx) => {
+      await Promise.all([
+        ctx.step("slow", () => delay(20)),
+        delay(5).then(() => ctx.store.set("k", 1)),
+      ]);
+      await ctx.confirm("Sure?");
+    });
+    assert.match(text, /wrote and then paused/);
+  });
+
+  test("a question inside a step fails and names the fix", async () => {
+    const { text } = await tryOut((_, ctx) => ctx.step("s", () => ctx.confirm("Sure?")));
+    assert.match(text, /Ask first/);
+  });
+
+  test("a step in flight settles before the pause, and a failed step stays failed", async () => {
+    let runs = 0;
+    const { text } = await tryOut(async (_, ctx) => {
+      const failing = ctx.step("flaky", async () => {
+        await delay(20);
+        if (++runs === 1) throw Object.assign(new Error("down"), { code: "E_DOWN" });
+      }).catch(({ message, code }) => `${message} ${code}`);
+      return (await Promise.all([failing, ctx.confirm("Sure?")])).join();
+    }, { answers: [true] });
+    assert.deepEqual([text, runs], ["down E_DOWN,true", 1]);
+  });
+
+  test("a question that has changed is asked again", async () => {
+    let price = 5;
+    const answers = () => (price = 9, true);
+    const { text, asked } = await tryOut(
+      async (_, ctx) => await ctx.confirm(`Pay ${price}?`) && `paid ${price}`,
+      { answers },
+    );
+    assert.deepEqual([text, asked], ["paid 9", ["Pay 5?", "Pay 9?"]]);
+  });
+
+  test("an answer that fails the schema is not a yes", async () => {
+    const form = z.object({ n: z.number().refine((n) => n % 2 === 0) });
+    const run = async (_, ctx) =>
+      [await ctx.confirm("A?"), await ctx.ask("B?", form), await ctx.ask("C?", form)].map((it) =>
+        JSON.stringify(it)
+      ).join();
+    const { text } = await tryOut(run, { answers: [{ confirm: "yes" }, { n: 3 }, { n: "4" }] });
+    assert.equal(text, 'false,,{"n":4}');
+  });
+
+  test("sampling, roots and visits work, and a host without sampling is told so", async () => {
+    const run = async (_, ctx) =>
+      [
+        await ctx.sample("hi"),
+        (await ctx.roots())[0].uri,
+        await ctx.visit("Sign in", "https://example.com/"),
+      ].join();
+    const host = {
+      sample: (prompt) => `re: ${prompt}`,
+      roots: [{ uri: "file:///a" }],
+      answers: [true],
+    };
+    assert.equal((await tryOut(run, host)).text, "re: hi,file:///a,true");
+    if (era === "2026") await assert.rejects(tryOut(run), { code: -32021 });
+    else assert.match((await tryOut(run)).text, /supports sampling/);
+  });
+
+  test("a called tool may ask, and one that has finished is not called again", async () => {
+    const others = [
+      openTool("count", async (_, ctx) => String(await ctx.store.update("n", (n = 0) => n + 1))),
+      openTool("asks", async (_, ctx) => String(await ctx.confirm("Inner?"))),
+    ];
+    const { text, asked } = await tryOut(
+      async (_, ctx) => {
+        const results = [
+          await ctx.call("count"),
+          await ctx.call("asks"),
+          await ctx.call("count"),
+          await ctx.call("asks"),
+        ];
+        return results.map(({ content }) => content[0].text).join();
+      },
+      { answers: [true, false] },
+      others,
+    );
+    assert.deepEqual([text, asked], ["1,true,2,false", ["Inner?", "Inner?"]]);
+  });
+
+  test("resources and prompts ask too", async () => {
+    const ask = async (_, ctx) => String(await ctx.confirm("Sure?"));
+    await using mcp = await connect([openResource("it://x", ask), openPrompt("it", ask)], {
+      era,
+      answers: [true, false],
+    });
+    assert.equal(await mcp.read("it://x"), "true");
+    assert.equal((await mcp.prompt("it")).messages[0].content.text, "false");
+  });
+
+  test("questions awaited together go out in one round", async () => {
+    let passes = 0;
+    const { text } = await tryOut(async (_, ctx) => {
+      passes++;
+      return (await Promise.all(["A?", "B?", "C?"].map(ctx.confirm))).join();
+    }, { answers: (message) => message !== "B?" });
+    assert.deepEqual([text, passes], ["true,false,true", 2]);
+  });
+
+  test("a yes serves one call", async () => {
+    await using mcp = await connect([
+      openTool("it", async (_, ctx) => String(await ctx.confirm("Sure?"))),
+    ], { era, answers: [true] });
+    assert.deepEqual([(await mcp.call("it")).text, (await mcp.call("it")).text], ["true", "false"]);
+  });
+}
+
+Deno.test("a call that never pauses stores nothing", async () => {
+  await using mcp = await connect([openTool("it", (_, ctx) => ctx.step("s", () => "done"))]);
+  assert.equal((await mcp.call("it")).text, "done");
+  assert.deepEqual(await Array.fromAsync(mcp.store.database.list("", "~"), ({ key }) => key), [
+    "format",
+  ]);
+});
