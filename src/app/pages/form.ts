@@ -1,18 +1,22 @@
 import { html, raw } from "hono/html";
-import { messageOf } from "../../kit/errors.ts";
 import type { JsonObject } from "../../kit/json.ts";
 import { isRequired, type JsonSchema, propertiesOf } from "../../kit/schema/json-schema.ts";
 import { inputParser } from "../../kit/schema/schema.ts";
+import { adviceFor, labelOf } from "./field-text.ts";
 import type { Html } from "./page.ts";
 
-const INPUT_TYPES = new Map([["email", "email"], ["uri", "url"], ["date", "date"]]);
+const INPUT_TYPES = new Map([["email", "email"], ["uri", "url"], ["date", "date"], [
+  "password",
+  "password",
+]]);
 
 /** The fields of a form, with what the user has entered so far, or else the defaults. */
 export function formFields(schema: JsonSchema, entered?: JsonObject): Html[] {
   return Object.entries(propertiesOf(schema)).map(([name, field], index) => {
     const id = `field-${index}`;
-    const value = entered ? entered[name] : field.default;
-    const title = field.title ?? name;
+    // A password is never sent back to the browser.
+    const value = field.format === "password" ? undefined : entered ? entered[name] : field.default;
+    const title = labelOf(name, field);
     const hint = html`<small id="${id}-hint">${field.description ?? ""}</small>`;
     const common = attributes({ id, name: id, "aria-describedby": `${id}-hint` });
     const required = isRequired(schema, name);
@@ -38,13 +42,14 @@ export function formFields(schema: JsonSchema, entered?: JsonObject): Html[] {
       html`<option ${attributes({ value: choice, selected: choice === value })}>${label}</option>`
     );
     const control = options.length > 0
-      ? html`<select ${common} ${attributes({ required })}><option></option>${options}</select>`
+      ? html`<select ${common} ${
+        attributes({ required })
+      }><option value="">Choose…</option>${options}</select>`
       : html`<input ${common} ${attributes({ ...inputKind(field), value, required })}>`;
+    const note = required ? "" : html`<span>(optional)</span>`;
     return html`
       <div
-        class="field"><label for="${id}">${title}${required
-          ? ""
-          : " (optional)"}</label>${hint}${control}</div>
+        class="field"><label for="${id}">${title} ${note}</label>${hint}${control}</div>
     `;
   });
 }
@@ -67,10 +72,25 @@ export async function readForm(
     },
   );
   const content = Object.fromEntries(entries);
+  const parsed = await parse(schema, content);
+  if (parsed) return { content: parsed };
+  const lines = await Promise.all(
+    Object.entries(propertiesOf(schema)).map(async ([name, field]) => {
+      const required = isRequired(schema, name) ? [name] : [];
+      const alone = { ...schema, properties: { [name]: field }, required };
+      const value = Object.fromEntries(entries.filter(([key]) => key === name));
+      return await parse(alone, value) ? [] : `${labelOf(name, field)}: ${adviceFor(field)}.`;
+    }),
+  );
+  return { content, problem: lines.flat().join("\n") || "These answers do not fit together." };
+}
+
+async function parse(schema: JsonSchema, content: JsonObject): Promise<JsonObject | undefined> {
+  const parser = inputParser(schema, "the form");
   try {
-    return { content: Object(await inputParser(schema, "the form").parse(content)) };
-  } catch (error) {
-    return { content, problem: messageOf(error).replace(/^.*\n/, "") };
+    return Object(await parser.parse(content));
+  } catch {
+    return undefined;
   }
 }
 

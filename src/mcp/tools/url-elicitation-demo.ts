@@ -10,7 +10,7 @@ export const urlElicitationDemo = tool({
   async run({ label }, ctx) {
     const form = await ctx.visit(
       `Enter a made-up secret for ${label}.`,
-      z.object({ secret: z.string().min(1).meta({ title: "Secret" }) }),
+      z.object({ secret: z.string().min(1).meta({ title: "Secret", format: "password" }) }),
     );
     return form ? `Got ${form.secret.length} characters for ${label}.` : "The user declined.";
   },
