@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { declaredSettings } from "../kit/features/setting.ts";
 import type { Server } from "../kit/features/server.ts";
 import { Runtime } from "../kit/runtime.ts";
@@ -32,6 +33,7 @@ export class Shell {
         log,
         secrets,
         setting: (setting) => config.get(setting),
+        staticDir: join(config.root, "static"),
         link: (run) => this.links.to(run),
         trace: hasTelemetry() ? (await import("../kit/call/trace.ts")).tracing(server) : undefined,
         refresh: async (owner) => await (await import("./auth/refresh.ts")).refresh(this, owner),

@@ -6,6 +6,7 @@ import type { Prompt } from "./features/prompt.ts";
 import { type Resource, unknownResource } from "./features/resource.ts";
 import { checkUnique } from "./features/server.ts";
 import type { Tool } from "./features/tool.ts";
+import { isForAppsOnly } from "./features/ui.ts";
 import { digest } from "./ids.ts";
 import { preview } from "./json.ts";
 
@@ -19,6 +20,7 @@ export class Registry {
   /** By URI, or by template as it is written. */
   readonly resources: Map<string, Resource> = new Map();
   readonly hasTasks: boolean;
+  readonly hasApps: boolean;
   #templates: Resource[] = [];
   #views = new QuickLRU<string, View>({ maxSize: 16 });
 
@@ -31,6 +33,7 @@ export class Registry {
       if (feature.kind === "resource" && feature.template) this.#templates.push(feature);
     }
     this.hasTasks = features.some((feature) => feature.kind === "tool" && feature.task);
+    this.hasApps = features.some((feature) => feature.kind === "tool" && feature.ui);
   }
 
   /** The feature with this name or URI, whoever may use it. */
@@ -47,12 +50,16 @@ export class Registry {
     return admit(this.lookUp(kind, name), kind, name, caller);
   }
 
-  /** What `caller` may use. Callers with the same scopes share one view. */
-  view(caller: Caller): View {
-    const key = caller.scopes.join(" ");
+  /**
+   * What `caller` may use. Callers with the same scopes share one view. Only a host with MCP Apps
+   * knows to keep a page's own tools from its model, so no other is shown them.
+   */
+  view(caller: Caller, withApps = false): View {
+    const key = `${withApps && this.hasApps} ${caller.scopes.join(" ")}`;
     let view = this.#views.get(key);
     if (!view) {
-      view = new View(this.features.filter((feature) => mayUse(caller, feature.access)));
+      const usable = this.features.filter((feature) => mayUse(caller, feature.access));
+      view = new View(withApps ? usable : usable.filter((feature) => !isForAppsOnly(feature)));
       this.#views.set(key, view);
     }
     return view;

@@ -33,6 +33,8 @@ export interface Environment {
   refresh?(caller: Caller): Promise<Caller | undefined>;
   /** Wraps every call, if telemetry is on. */
   trace?: Trace;
+  /** Where built pages are, unless they are in the `static/` beside `src/`. */
+  staticDir?: string;
   /** Stand-ins, for tests. */
   services?: Iterable<readonly [Service, unknown]>;
   fetch?: typeof fetch;

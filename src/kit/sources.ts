@@ -3,6 +3,7 @@ import { SetupError } from "./errors.ts";
 import type { Enabled } from "./features/handler.ts";
 import { checkUnique, type Feature, type Features, flatten, identity } from "./features/server.ts";
 import type { Source, SourceContext } from "./features/source.ts";
+import { pageOf } from "./features/ui.ts";
 import { randomId } from "./ids.ts";
 import { type Callable, Registry } from "./registry.ts";
 import type { Runtime } from "./runtime.ts";
@@ -90,6 +91,7 @@ export class Sources {
     });
     const hasTasks = features.some((feature) => feature.kind === "tool" && feature.task);
     if (hasTasks) features.push(jobTool(this.runtime));
-    return new Registry([...features, readWholeResult(this.runtime)]);
+    const pages = features.flatMap((feature) => pageOf(feature, this.runtime.env.staticDir));
+    return new Registry([...features, ...pages, readWholeResult(this.runtime)]);
   }
 }

@@ -8,6 +8,7 @@ import { delayedEcho } from "./tools/delayed-echo.ts";
 import { elicitFormWizard } from "./tools/elicit-form-wizard.ts";
 import { elicitInput } from "./tools/elicit-input.ts";
 import { executeCode } from "./tools/execute-code.ts";
+import { fetchWebsiteInfo } from "./tools/fetch-website-info.ts";
 import { guidedPoem } from "./tools/guided-poem.ts";
 import { incrementCounter } from "./tools/increment-counter.ts";
 import { logMessage } from "./tools/log-message.ts";
@@ -23,6 +24,7 @@ export const server = defineServer({
     incrementCounter,
     logMessage,
     notifyListChanged,
+    fetchWebsiteInfo,
     elicitInput,
     elicitFormWizard,
     urlElicitationDemo,

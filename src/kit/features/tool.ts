@@ -19,6 +19,7 @@ import {
   type Handler,
   type Listing,
 } from "./handler.ts";
+import { metaWithUi, type UiOptions } from "./ui.ts";
 import { structuredResult } from "./result-text.ts";
 
 type Returned<Output> = Output extends z.ZodType ? z.input<Output> | RawResult
@@ -37,12 +38,15 @@ export interface ToolOptions<Input extends Schema, Output extends Schema | undef
    */
   task?: boolean | "required" | "manual";
   annotations?: ToolAnnotations;
+  /** The page in `mcp-ui/` on which a host with MCP Apps shows the result. */
+  ui?: string | UiOptions;
   run(args: Parsed<Input>, ctx: Context): MaybePromise<NoInfer<Returned<Output>>>;
 }
 
 export interface Tool extends Handler {
   readonly kind: "tool";
   readonly task?: boolean | "required" | "manual";
+  readonly ui?: string | UiOptions;
   readonly listing: Listing;
   readonly headerParams: readonly HeaderParam[];
 }
@@ -78,6 +82,7 @@ export function tool<Input extends Schema = NoInput, Output extends Schema | und
       inputSchema: input.json,
       outputSchema: output?.json,
       annotations: options.annotations,
+      _meta: metaWithUi(options, label),
     },
     headerParams: headerParams(input.json, label),
     parse: input.parse,

@@ -58,9 +58,9 @@ function serve(
 
 /** A whole list in one page, because many hosts never ask for a second. */
 export function list(name: ListName): (runtime: Runtime, request: Request) => PreparedList {
-  return ({ registry }, { caller, params }) => {
+  return ({ registry }, { caller, can, params }) => {
     if (params.cursor) throw invalidParam("cursor", "not one that this server gave");
-    return { list: name, bytes: registry.view(caller).bytes(name) };
+    return { list: name, bytes: registry.view(caller, can.apps).bytes(name) };
   };
 }
 

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { abilitiesOf, LOG_LEVELS, TASKS_EXTENSION } from "../call/client.ts";
+import { abilitiesOf, APPS_EXTENSION, LOG_LEVELS, TASKS_EXTENSION } from "../call/client.ts";
 import type { Ending } from "../call/outcome.ts";
 import type { Server } from "../features/server.ts";
 import { SERVER_ID } from "../features/source.ts";
+import { APP_MIME_TYPE } from "../features/ui.ts";
 import type { JsonObject } from "../json.ts";
 import type { Runtime } from "../runtime.ts";
 import { type Request, VERSION_2026, VERSIONS_2025 } from "./envelope.ts";
@@ -38,9 +39,11 @@ export function identityOf({ name, version, title, description }: Server): JsonO
 }
 
 function offer(runtime: Runtime, { era }: Request): JsonObject {
-  const extensions = era === "2026" && runtime.registry.hasTasks
-    ? { [TASKS_EXTENSION]: {} }
-    : undefined;
+  const { hasTasks, hasApps } = runtime.registry;
+  const tasks = era === "2026" && hasTasks ? { [TASKS_EXTENSION]: {} } : undefined;
+  const extensions = hasApps
+    ? { ...tasks, [APPS_EXTENSION]: { mimeTypes: [APP_MIME_TYPE] } }
+    : tasks;
   const id = runtime.sources.serverId;
   const experimental = id && { [SERVER_ID]: { id } };
   return {
