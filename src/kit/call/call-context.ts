@@ -52,7 +52,8 @@ export class CallContext implements Context {
 
   get fetch(): Context["fetch"] {
     return async (input, init) => {
-      const { runtime, handler, signal } = this.#pass;
+      // A reply that the handler leaves unread must not hold its connection past the call.
+      const { runtime, handler, ended: signal } = this.#pass;
       const method = init?.method ?? (input instanceof Request ? input.method : "GET");
       if (!/^(GET|HEAD|OPTIONS)$/i.test(method)) this.#replay.beginWrite();
       if (runtime.env.fetch) return await runtime.env.fetch(input, init);

@@ -93,6 +93,13 @@ export class Pass {
     return this.#controller.signal;
   }
 
+  /** As `signal`, and aborted when the pass ends well, too. */
+  get ended(): AbortSignal {
+    const { signal } = this;
+    if (this.#watching) return AbortSignal.any([signal, this.#watching.signal]);
+    return AbortSignal.abort(this.refusal);
+  }
+
   /** Starts to listen for cancellation. That is slow, so a quick call never does. */
   watch(): void {
     if (this.#watching || this.outcome) return;
@@ -138,7 +145,7 @@ export class Pass {
   end(outcome: Outcome, refusal?: Error): void {
     if (this.outcome) return;
     this.outcome = outcome;
-    this.#watching?.abort();
+    this.#watching?.abort(refusal);
     if (refusal) this.#refuse(refusal);
     const { kind, args, client } = this.call;
     this.runtime.log.call({

@@ -3,6 +3,7 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { ToolError } from "../errors.ts";
 import { type Limits, nameLimit } from "../limits.ts";
+import { untilAborted } from "../until-aborted.ts";
 import { type Hop, pinnedRequest } from "./pinned-request.ts";
 import { isAllowedHost, isPublicAddress } from "./public-address.ts";
 
@@ -10,6 +11,8 @@ const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 /** Any other header may be a credential, such as `X-Api-Key`, and stays with its origin. */
 const HARMLESS_HEADERS = /^(accept(-\w+)?|content-type|range|user-agent)$/;
+/** These frame the message or route it. A wrong one could smuggle a second request. */
+const TRANSPORT_HEADERS = /^(host|content-length|transfer-encoding|connection|upgrade|expect)$/;
 
 export interface FetchRules {
   allowHosts: readonly string[];
@@ -27,10 +30,11 @@ export async function guardedFetch(
   rules: FetchRules,
 ): Promise<Response> {
   const request = new Request(input, init);
+  const headers = [...request.headers].filter(([name]) => !TRANSPORT_HEADERS.test(name));
   let hop: Hop = {
     url: new URL(request.url),
     method: request.method,
-    headers: request.headers,
+    headers: new Headers(headers),
     body: request.body ? await request.bytes() : undefined,
     signal: AbortSignal.any([request.signal, rules.signal]),
   };
@@ -38,8 +42,8 @@ export async function guardedFetch(
     const response = await send(hop, rules);
     const location = REDIRECTS.includes(response.status) && response.headers.get("location");
     if (!location || request.redirect === "manual") {
-      return Object.defineProperties(capped(response, rules.limits), {
-        url: { value: hop.url.href },
+      return Object.defineProperties(capped(response, hop.signal, rules.limits), {
+        url: { value: hop.url.href.replace(/#.*/, "") },
         redirected: { value: redirects > 0 },
       });
     }
@@ -62,7 +66,9 @@ async function send(hop: Hop, rules: FetchRules): Promise<Response> {
   const { resolve = (name) => lookup(name, { all: true }), isPublic = isPublicAddress } = rules;
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const family = isIP(host);
-  const addresses = family ? [{ address: host, family }] : await resolve(host).catch(() => []);
+  const addresses = family
+    ? [{ address: host, family }]
+    : await untilAborted(resolve(host).catch(() => []), signal);
   if (addresses.length === 0) throw new ToolError(`The name ${host} could not be resolved.`);
   if (!addresses.every(({ address }) => isPublic(address))) {
     throw new ToolError(`${host} is not a public address, so it cannot be fetched.`);
@@ -86,7 +92,7 @@ function redirect(hop: Hop, status: number, location: string): Hop {
 }
 
 /** Counts bytes after decompression, so a small reply cannot unpack into a huge one. */
-function capped(response: Response, limits: Limits): Response {
+function capped(response: Response, signal: AbortSignal, limits: Limits): Response {
   if (!response.body) return response;
   let bytes = 0;
   const meter = new TransformStream<Uint8Array, Uint8Array>({
@@ -95,5 +101,5 @@ function capped(response: Response, limits: Limits): Response {
       throw new ToolError(`The reply is too large (${nameLimit(limits, "maxFetchBytes")}).`);
     },
   });
-  return new Response(response.body.pipeThrough(meter), response);
+  return new Response(response.body.pipeThrough(meter, { signal }), response);
 }

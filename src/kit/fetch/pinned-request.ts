@@ -1,8 +1,12 @@
 import type { LookupAddress } from "node:dns";
+import { addAbortListener } from "node:events";
 import http from "node:http";
 import https from "node:https";
 import { pipeline, Readable } from "node:stream";
 import zlib from "node:zlib";
+
+/** Deno 2.5 ignores `lookup`, and would resolve the name a second time, unchecked. */
+const MIN_DENO = "2.9";
 
 const DECODERS = new Map([
   ["gzip", zlib.createGunzip],
@@ -24,18 +28,26 @@ export interface Hop {
  */
 export function pinnedRequest(hop: Hop, addresses: LookupAddress[]): Promise<Response> {
   const { url, method, body, signal } = hop;
+  signal.throwIfAborted();
+  if (Deno.version.deno.localeCompare(MIN_DENO, "en", { numeric: true }) < 0) {
+    throw new Error(`ctx.fetch needs Deno ${MIN_DENO} or newer to reach a public address safely.`);
+  }
   const headers = {
     accept: "*/*",
+    "accept-encoding": "gzip, br",
     "user-agent": navigator.userAgent,
     ...Object.fromEntries(hop.headers),
+    // Left to itself, `node:http` sends a DELETE's body with no length.
+    ...body && { "content-length": body.length },
   };
   return new Promise((resolve, reject) => {
-    const request = (url.protocol === "https:" ? https : http).request(url, {
+    const scheme = url.protocol === "https:" ? https : http;
+    const request = scheme.request(url, {
       method,
-      headers: { "accept-encoding": "gzip, br", ...headers, host: url.host },
-      signal,
-      // No pool: a kept connection would be matched by name, not by the address that was checked.
-      agent: false,
+      headers,
+      // An agent of its own. A pool would match connections by name, and a proxy from the
+      // environment would resolve the name again: neither goes by the address that was checked.
+      agent: new scheme.Agent({ proxyEnv: {} }),
       lookup(_name, { all }, done) {
         if (all) done(null, addresses);
         else done(null, addresses[0].address, addresses[0].family);
@@ -45,11 +57,17 @@ export function pinnedRequest(hop: Hop, addresses: LookupAddress[]): Promise<Res
         resolve(toResponse(incoming, method));
       } catch (error) {
         request.destroy();
-        reject(error);
+        fail(error);
       }
     });
-    request.on("error", (cause) => {
-      reject(signal.aborted ? signal.reason : new TypeError("fetch failed", { cause }));
+    const fail = (cause: unknown): void => reject(new TypeError("fetch failed", { cause }));
+    const abort = addAbortListener(signal, () => {
+      reject(signal.reason);
+      request.destroy();
+    });
+    request.on("error", fail).on("close", () => {
+      abort[Symbol.dispose]();
+      fail(new Error("The connection closed with no reply."));
     });
     request.end(body);
   });

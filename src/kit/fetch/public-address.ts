@@ -1,11 +1,14 @@
 import ipaddr from "ipaddr.js";
 
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
+/** In a public range, but on Azure it is the machine's own host. */
+const AZURE_HOST = "168.63.129.16";
 
 /** True only for an address on the public internet. */
 export function isPublicAddress(address: string): boolean {
   if (!ipaddr.isValid(address)) return false;
   const parsed = ipaddr.parse(address);
+  if (parsed.toString() === AZURE_HOST) return false;
   return parsed.range() === "unicast" && (parsed.kind() === "ipv4" || parsed.match(GLOBAL_IPV6));
 }
 
