@@ -1,6 +1,7 @@
 import { createRemoteJWKSet, decodeJwt, errors, type JWTPayload, jwtVerify } from "jose";
 import * as oauth from "oauth4webapi";
 import { SetupError } from "../../kit/errors.ts";
+import { untilAborted } from "../../kit/until-aborted.ts";
 import type { Hooks } from "../hooks.ts";
 import { isLoopback } from "../http/guard.ts";
 import { Denied, EXPIRED, type Grant, grantOf } from "./grant.ts";
@@ -50,7 +51,9 @@ export class Issuer implements TokenSource {
     if (typeof claims.sub !== "string" || !claims.sub) return new Denied("The token has no sub");
     if (claims.cnf) return new Denied("The token is bound to a key, which is not supported");
     const usual = { id: claims.sub, scopes: scopesIn(claims) };
-    const mapped = this.hooks.mapClaims ? await this.hooks.mapClaims(claims, usual) : usual;
+    const mapped = this.hooks.mapClaims
+      ? await untilAborted(this.hooks.mapClaims(claims, usual), AbortSignal.timeout(TIMEOUT_MS))
+      : usual;
     if (!mapped) return new Denied("The token's user is not allowed on this server");
     // A `sub` is unique only within its issuer, and a server may move to another.
     const prefix = `oauth:${this.#url.href}#`;

@@ -1,7 +1,7 @@
 import { type Caller, localUser } from "../../kit/features/access.ts";
 import { refusal } from "../http/refusal.ts";
 
-// Each costs a read on every call, so one that is only ever sent with another is left out.
+// Each costs a read on every call, so these are only the ones that proxies commonly send.
 const FORWARDING_HEADERS = [
   "x-forwarded-for",
   "x-forwarded-host",

@@ -90,13 +90,14 @@ export class SignIn {
     }
     const { caller, hash, expiresAt } = grant;
     const [visit, until] = [randomId(), Math.min(expiresAt, Date.now() + VISIT_MS)];
-    await this.runtime.store.set(keyOf(visit), { caller, hash, expiresAt }, until);
+    await this.runtime.store.set(keyOf(visit), { caller, hash, expiresAt }, Math.floor(until));
     this.#setCookie(c, VISIT_COOKIE, visit, VISIT_MS);
     return c.redirect(`../q/${id}`, 303);
   }
 
   async #withIssuer(c: Context, id: string, act: () => Promise<Response>): Promise<Response> {
-    if (!isRunId(id)) return await this.#lost(c);
+    // Without a link, nobody can make us call the issuer.
+    if (!await this.runtime.runs.get(id)) return await this.#lost(c);
     try {
       return await act();
     } catch (error) {

@@ -1,4 +1,5 @@
 import { digest } from "../../kit/ids.ts";
+import { untilAborted } from "../../kit/until-aborted.ts";
 import type { Hooks } from "../hooks.ts";
 import { grantOf } from "./grant.ts";
 import { hasStoredForm, type Tokens } from "./tokens.ts";
@@ -36,13 +37,11 @@ export function hookSource(hooks: Hooks): TokenSource {
     async verify(token) {
       if (calls >= MAX_HOOK_CALLS) throw new Error(`verifyToken has ${calls} calls unanswered.`);
       const signal = AbortSignal.timeout(HOOK_TIMEOUT_MS);
-      const late = new Promise<never>((_, reject) => signal.onabort = () => reject(signal.reason));
       calls++;
       try {
-        const identity = await Promise.race([hooks.verifyToken?.(token, { signal }), late]);
+        const identity = await untilAborted(hooks.verifyToken?.(token, { signal }), signal);
         return identity ? grantOf("hook:", identity) : undefined;
       } finally {
-        signal.onabort = null;
         calls--;
       }
     },

@@ -8,8 +8,8 @@ const who = (_, { caller }) => JSON.stringify(caller);
 const notes = ["notes"];
 
 /** Waits in the store, not in a worker, until `release` is called. */
-async function held(ctx) {
-  while (!await ctx.step("look", () => ctx.store.shared.get("released"))) await ctx.sleep(100);
+async function held(ctx, everyMs) {
+  while (!await ctx.step("look", () => ctx.store.shared.get("released"))) await ctx.sleep(everyMs);
 }
 
 const vendorKeys = {
@@ -67,7 +67,10 @@ await serve(
       }),
       define("classified-job", notes, {
         task: true,
-        run: async (_, ctx) => (await held(ctx), who(_, ctx)),
+        run: async (
+          _,
+          ctx,
+        ) => (await held(ctx, Deno.env.has("FIXTURE_SLOW") ? 600_000 : 100), who(_, ctx)),
       }),
       resource({
         uri: "classified://plans",
