@@ -1,0 +1,119 @@
+import { Buffer } from "node:buffer";
+import { isObject, type JsonObject, ToolError } from "../../kit/mod.ts";
+import { arrayOf, objectOf, resolve } from "./document.ts";
+import { pairs, queryParts, type Style, styleOf, toJson } from "./styles.ts";
+
+/** The kinds of body, the most convenient for a model first. */
+const KINDS = {
+  json: /^[^;]*[/+]json\b/i,
+  form: /^application\/x-www-form-urlencoded/i,
+  multipart: /^multipart\/form-data/i,
+  text: /^text\/|[/+](xml|yaml|x-ndjson|jsonl|graphql)\b/i,
+  bytes: /^(?!multipart\/)/i,
+};
+const BASE64 = { type: "string", contentEncoding: "base64" };
+
+/** How a request's body is written. */
+export interface Body {
+  kind: string;
+  mediaType: string;
+  isRequired: boolean;
+  fields: Map<string, Style & { isFile: boolean; contentType?: string }>;
+}
+
+/** Chooses one of the body's media types, and gives the schema of what the model must supply. */
+export function planBody(document: JsonObject, requestBody: JsonObject): [Body, JsonObject] {
+  const offers = Object.entries(objectOf(requestBody.content)).map(([type, node]) => {
+    const media = objectOf(node);
+    const schema = mergeParts(document, media.schema);
+    const isData = schema.properties || schema.type === "object" || schema.type === "array";
+    const exact = isData ? "application/json" : "application/octet-stream";
+    return { mediaType: type.includes("*") ? exact : type, media, schema };
+  });
+  for (const [kind, pattern] of Object.entries(KINDS)) {
+    const offer = offers.find(({ mediaType }) => pattern.test(mediaType));
+    if (!offer) continue;
+    const { mediaType, media, schema } = offer;
+    const isRequired = requestBody.required === true;
+    const body: Body = { kind, mediaType, isRequired, fields: new Map() };
+    if (kind === "json") return [body, schema];
+    if (kind === "text") {
+      return [body, { type: "string", description: `The body, as ${mediaType}` }];
+    }
+    if (kind === "bytes") return [body, { ...BASE64, description: `${mediaType}, in base64` }];
+
+    const properties = { ...objectOf(schema.properties) };
+    for (const [name, field] of Object.entries(properties)) {
+      const encoding = objectOf(objectOf(media.encoding)[name]);
+      const file = kind === "multipart" ? asFile(document, field) : undefined;
+      // Of a list or a range of types, none is known to be the file's.
+      const contentType = String(encoding.contentType).match(/^\w+\/[\w.+-]+$/)?.[0];
+      body.fields.set(name, { ...styleOf(name, "query", encoding), isFile: !!file, contentType });
+      if (file) properties[name] = file;
+    }
+    return [body, { ...schema, type: "object", properties }];
+  }
+  throw new Error(`its body is ${offers.map(({ mediaType }) => mediaType)}, which cannot be sent`);
+}
+
+/** The body for `value`. A `FormData` brings its own content type. */
+export function writeBody({ kind, fields }: Body, value: unknown): BodyInit {
+  if (kind === "json") return toJson(value);
+  if (kind === "text") return String(value);
+  if (kind === "bytes") return fromBase64(value, "body");
+  const given = Object.entries(objectOf(value)).filter(([, item]) => item !== null).map((
+    [name, item],
+  ) => ({ item, field: fields.get(name) ?? { ...styleOf(name, "query", {}), isFile: false } }));
+  if (kind === "form") return given.flatMap(({ field, item }) => queryParts(field, item)).join("&");
+
+  const form = new FormData();
+  for (const { field, item } of given) {
+    const { name, isFile, style, contentType: type } = field;
+    const items = [item].flat();
+    if (isFile) {
+      for (const one of items) form.append(name, new File([fromBase64(one, name)], name, { type }));
+    } else if (style === "form" && items.some(isObject)) {
+      for (const one of items) form.append(name, toJson(one));
+    } else for (const [key, text] of pairs(field, item, String)) form.append(key, text);
+  }
+  return form;
+}
+
+/** One object schema for an `allOf` of plain ones, so that its fields can be arguments. */
+function mergeParts(document: JsonObject, node: unknown): JsonObject {
+  const schema = resolve(document, node);
+  const { allOf, ...own } = schema;
+  if (!allOf) return schema;
+  const parts = [...arrayOf(allOf).map((part) => mergeParts(document, part)), own];
+  if (!parts.every(isPlainObject)) return schema;
+  const fields = new Map<string, unknown>();
+  for (const [name, field] of parts.flatMap((part) => Object.entries(objectOf(part.properties)))) {
+    fields.set(name, fields.has(name) ? { allOf: [fields.get(name), field] } : field);
+  }
+  const required = parts.flatMap((part) => arrayOf(part.required));
+  return { type: "object", properties: Object.fromEntries(fields), required };
+}
+
+/** True if the schema says nothing but which fields an object has. */
+export function isPlainObject(schema: JsonObject): boolean {
+  return [schema.type ?? "object"].flat().includes("object") &&
+    ["allOf", "anyOf", "oneOf", "additionalProperties", "patternProperties", "not", "if"]
+      .every((keyword) => !schema[keyword]);
+}
+
+/** The schema of the argument for a field that holds one file or several. */
+function asFile(document: JsonObject, node: unknown): JsonObject | undefined {
+  const field = resolve(document, node);
+  const one = field.type === "array" ? resolve(document, field.items) : field;
+  if (one.format !== "binary" && !(one.contentMediaType && !one.contentEncoding)) return undefined;
+  const description = `${field.description ?? "A file"} (in base64)`;
+  return one === field ? { ...BASE64, description } : { type: "array", items: BASE64, description };
+}
+
+function fromBase64(value: unknown, name: string): Uint8Array<ArrayBuffer> {
+  const text = String(value).replace(/\s/g, "").replace(/==?$/, "");
+  const bytes = Buffer.from(text, "base64");
+  // The decoder skips what it cannot read, which would send a damaged file.
+  if (bytes.toString("base64url") === text.replaceAll("+", "-").replaceAll("/", "_")) return bytes;
+  throw new ToolError(`${name} must be in base64.`);
+}

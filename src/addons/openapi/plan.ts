@@ -1,0 +1,137 @@
+import type { JsonObject, JsonSchema } from "../../kit/mod.ts";
+import { type Body, isPlainObject, planBody } from "./body.ts";
+import { arrayOf, objectOf, resolve } from "./document.ts";
+import { claimName } from "./names.ts";
+import type { Entry } from "./operations.ts";
+import type { Schemas } from "./schemas.ts";
+import { type Style, styleOf } from "./styles.ts";
+
+/** OpenAPI says to ignore the first three as parameters. The rest would steer the request. */
+const OWN_HEADERS =
+  /^(accept|content-type|authorization|host|cookie|content-length|transfer-encoding|connection|forwarded|x-forwarded-host|x-http-method-override)$/i;
+
+/** All that a call needs to know. It holds no part of the document, which can then be freed. */
+export interface Plan {
+  method: string;
+  path: string;
+  accept: string;
+  input: JsonSchema;
+  parameters: (Style & { place: string; argument: string })[];
+  /** The body is one argument, or is put together from one for each field. */
+  body?: Body & { from: string | [field: string, argument: string][] };
+}
+
+/** What the operations of one document share. */
+export interface Api {
+  document: JsonObject;
+  schemas: Schemas;
+  /** True for a parameter that the server fills in, and the model may not. */
+  isHidden(place: string, name: string): boolean;
+}
+
+/** Works out a tool's arguments, and where each goes. Throws the reason if that cannot be done. */
+export function planOperation({ operation, definition }: Entry, api: Api): Plan {
+  const { document } = api;
+  const { method } = operation;
+  if (method === "TRACE") throw new Error("fetch cannot send TRACE");
+  // Some descriptions add a fragment to tell two operations on one path apart.
+  const path = operation.path.replace(/#.*/, "").replace(/^\/?/, "/");
+  const input = new Arguments();
+
+  const parameters = parametersOf(path, definition, api).map((parameter) => {
+    const [name, place] = [String(parameter.name), String(parameter.in)];
+    const [media] = Object.values(objectOf(parameter.content));
+    const schema = { ...objectOf(parameter.schema ?? objectOf(media).schema) };
+    if (parameter.description) schema.description = parameter.description;
+    const argument = input.add(name, place, schema, place === "path" || !!parameter.required);
+    return { ...styleOf(name, place, parameter), place, argument };
+  });
+
+  let body: Plan["body"];
+  const requestBody = resolve(document, definition.requestBody);
+  if (method === "GET" || method === "HEAD") {
+    if (requestBody.required) throw new Error(`fetch cannot send a body with ${method}`);
+  } else if (Object.keys(objectOf(requestBody.content)).length > 0) {
+    const [planned, schema] = planBody(document, requestBody);
+    body = { ...planned, from: addBody(input, schema, planned.isRequired, document) };
+  }
+
+  const accept = acceptOf(document, definition);
+  return { method, path, accept, parameters, body, input: api.schemas.convert(input.schema) };
+}
+
+/** A tool's arguments, under names that are valid and distinct. */
+class Arguments {
+  #taken = new Set(["__proto__"]);
+  #properties: JsonObject = {};
+  #required: string[] = [];
+
+  add(name: string, place: string, schema: unknown, isRequired: boolean): string {
+    const wanted = this.#taken.has(name) ? `${name}_${place}` : name;
+    const argument = claimName(wanted, `${place} ${name}`, this.#taken);
+    this.#properties[argument] = schema;
+    if (isRequired) this.#required.push(argument);
+    return argument;
+  }
+
+  get schema(): JsonObject {
+    const [properties, required] = [this.#properties, this.#required];
+    return { type: "object", properties, required, additionalProperties: false };
+  }
+}
+
+/** The path's variables in order, declared or not, and then the other parameters. */
+function parametersOf(path: string, definition: JsonObject, api: Api): JsonObject[] {
+  const found = new Map<string, JsonObject>();
+  for (const [, name] of path.matchAll(/\{([^{}]+)\}/g)) {
+    found.set(`path ${name}`, { name, in: "path", schema: { type: "string" } });
+  }
+  for (const node of arrayOf(definition.parameters)) {
+    const parameter = resolve(api.document, node);
+    const { name, in: place } = parameter;
+    if (typeof name !== "string" || typeof place !== "string") {
+      throw new Error('a parameter has no "name" or no "in"');
+    }
+    const key = `${place} ${place === "header" ? name.toLowerCase() : name}`;
+    const isLeftOut = place === "path"
+      ? !found.has(key)
+      : api.isHidden(place, name) || (place === "header" && OWN_HEADERS.test(name));
+    if (!isLeftOut) found.set(key, parameter);
+  }
+  return [...found.values()];
+}
+
+/** Models do best with flat arguments, so the fields of a plain object are added one by one. */
+function addBody(
+  input: Arguments,
+  schema: JsonObject,
+  isRequired: boolean,
+  document: JsonObject,
+): NonNullable<Plan["body"]>["from"] {
+  const properties = objectOf(schema.properties);
+  const required = arrayOf(schema.required);
+  const fields = Object.entries(properties).filter(([, one]) => !resolve(document, one).readOnly);
+  const isFlat = isPlainObject(schema) && fields.length > 0 &&
+    required.every((name) => Object.hasOwn(properties, String(name)));
+  if (!isFlat) return input.add("body", "body", schema, isRequired);
+  return fields.map(([name, field]) => {
+    return [name, input.add(name, "body", field, isRequired && required.includes(name))];
+  });
+}
+
+/** JSON if the operation can answer with it, or else whatever it offers. */
+function acceptOf(document: JsonObject, definition: JsonObject): string {
+  const types = Object.entries(objectOf(definition.responses))
+    .filter(([status]) => status.startsWith("2"))
+    .flatMap(([, response]) => {
+      try {
+        return Object.keys(objectOf(resolve(document, response).content));
+      } catch {
+        // A request can be made without knowing what comes back.
+        return [];
+      }
+    });
+  const best = types.find((type) => type === "application/json") ??
+    types.find((type) => type.includes("json")) ?? types[0];
+  return best ? `${best}, */*;q=0.5` : "*/*";
+}

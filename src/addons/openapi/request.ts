@@ -1,0 +1,96 @@
+import { type Context, type JsonObject, preview, ToolError } from "../../kit/mod.ts";
+import { writeBody } from "./body.ts";
+import { type Credential, present, type Value, valueOf } from "./credentials.ts";
+import type { Plan } from "./plan.ts";
+import { inline, pairs, percentEncode, queryParts } from "./styles.ts";
+
+type HeaderValues = Record<string, Value | undefined>;
+
+/** Headers for every request: fixed, from settings, or worked out for each caller. */
+export type HeadersOption = HeaderValues | ((ctx: Context) => HeaderValues | Promise<HeaderValues>);
+
+/** Where an operation is sent, and as whom. */
+export interface Target {
+  baseUrl: Value;
+  credentials: Credential[][];
+  headers: HeadersOption;
+}
+
+/** The request for one call. What the server supplies replaces what an argument would. */
+export async function buildRequest(
+  plan: Plan,
+  target: Target,
+  args: JsonObject,
+  ctx: Context,
+): Promise<[URL, RequestInit]> {
+  const url = new URL(valueOf(target.baseUrl, ctx)!);
+  const headers = new Headers({ accept: plan.accept });
+  const variables = new Map<string, string>();
+  let query: string[] = [];
+  let cookies: string[] = [];
+
+  for (const parameter of plan.parameters) {
+    const { name, place, argument } = parameter;
+    const value = Object.hasOwn(args, argument) ? args[argument] : null;
+    if (place === "path") {
+      variables.set(name, pathText(inline(parameter, value, percentEncode), argument));
+    } else if (value === null) continue;
+    else if (place === "query") query = query.concat(queryParts(parameter, value));
+    else if (place === "header") {
+      headers.set(name, headerText(inline(parameter, value, String), argument));
+    } else cookies = cookies.concat(pairs(parameter, value, percentEncode).map((p) => p.join("=")));
+  }
+
+  const value = plan.body && bodyValue(plan.body, args);
+  const body = value === undefined ? undefined : writeBody(plan.body!, value);
+  if (body !== undefined && !(body instanceof FormData)) {
+    headers.set("content-type", plan.body!.mediaType);
+  }
+
+  for (const { place, name, text } of present(target.credentials, ctx)) {
+    // An object's keys become names, so an argument could otherwise bring a rival value.
+    const isOther = (part: string): boolean => !part.startsWith(`${percentEncode(name)}=`);
+    if (place === "header") headers.set(name, text);
+    else if (place === "cookie") cookies = [...cookies.filter(isOther), `${name}=${text}`];
+    else query = [...query.filter(isOther), `${percentEncode(name)}=${percentEncode(text)}`];
+  }
+  const extra = typeof target.headers === "function" ? await target.headers(ctx) : target.headers;
+  for (const [name, value] of Object.entries(extra)) {
+    const text = value && valueOf(value, ctx);
+    if (text && name.toLowerCase() === "cookie") cookies.unshift(text);
+    else if (text) headers.set(name, text);
+    else if (plan.parameters.some((one) => one.name.toLowerCase() === name.toLowerCase())) {
+      headers.delete(name);
+    }
+  }
+  if (cookies.length > 0) headers.set("cookie", cookies.join("; "));
+
+  const filled = plan.path.replace(/\{([^{}]+)\}/g, (_, name) => variables.get(name)!);
+  const [path, fixedQuery] = filled.split("?");
+  if (/\/\.\.?(\/|$)/.test(path)) throw new ToolError('A part of a path cannot be "." or "..".');
+  url.pathname = url.pathname.replace(/\/$/, "") + path;
+  url.search = [url.search.slice(1), fixedQuery, ...query].filter(Boolean).join("&");
+  return [url, { method: plan.method, headers, body }];
+}
+
+function bodyValue({ from, isRequired }: NonNullable<Plan["body"]>, args: JsonObject): unknown {
+  if (typeof from === "string") return args[from];
+  const given = from.filter(([, argument]) => Object.hasOwn(args, argument));
+  if (given.length === 0 && !isRequired) return undefined;
+  return Object.fromEntries(given.map(([field, argument]) => [field, args[argument]]));
+}
+
+/** A slash is sent as `%2F`, but some servers decode that before they resolve `..`. */
+function pathText(encoded: string, argument: string): string {
+  if (encoded !== "" && !/(^|%2F|%5C)\.\.?($|%2F|%5C|%3B)/.test(encoded)) return encoded;
+  throw new ToolError(
+    `${argument} goes in the path, so it cannot be empty or have "." or ".." as a part.`,
+  );
+}
+
+function headerText(text: string, argument: string): string {
+  if (/^[ -~]*$/.test(text)) return text;
+  throw new ToolError(
+    `${argument} goes in a header, so it must be one line of ASCII; got ${preview(text)}`,
+  );
+}
