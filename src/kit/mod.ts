@@ -20,7 +20,13 @@ export type { Enabled, FeatureOptions, Listing } from "./features/handler.ts";
 export { type Prompt, prompt, type PromptOptions } from "./features/prompt.ts";
 export { type Resource, resource, type ResourceOptions } from "./features/resource.ts";
 export { type Schedule, schedule } from "./features/schedule.ts";
-export { defineServer, type Feature, type Features, type Server } from "./features/server.ts";
+export {
+  defineServer,
+  type Feature,
+  type Features,
+  flatten,
+  type Server,
+} from "./features/server.ts";
 export { type Service, service, type Use } from "./features/service.ts";
 export { type Setting, setting } from "./features/setting.ts";
 export {
