@@ -2,6 +2,7 @@ import { defineServer } from "../kit/mod.ts";
 import { languageSnippet } from "./prompts/language-snippet.ts";
 import { reviewCode } from "./prompts/review-code.ts";
 import { counterValue } from "./resources/counter-value.ts";
+import { docsSearch } from "./resources/docs-search.ts";
 import { greeting } from "./resources/greeting.ts";
 import { helloWorld } from "./resources/hello-world.ts";
 import { delayedEcho } from "./tools/delayed-echo.ts";
@@ -35,6 +36,7 @@ export const server = defineServer({
     helloWorld,
     greeting,
     counterValue,
+    docsSearch,
     reviewCode,
     languageSnippet,
   ],
