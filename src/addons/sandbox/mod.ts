@@ -61,6 +61,8 @@ export function sandbox(options: SandboxOptions = {}): Sandbox {
   return {
     async run({ code, language, timeoutMs = limits.timeoutMs, input, functions }, { signal, use }) {
       const inputJson = JSON.stringify(input);
+      // A script's "#!" line is no part of a function's body.
+      code = code.replace(/^\uFEFF?#!/, "//");
       const job = { ...checked({ ...limits, timeoutMs }), code, language, inputJson };
       // A VM has no way to call back.
       const engine = await use<Engine>(use(token) && !functions ? remoteEngine : localEngine);
@@ -70,7 +72,8 @@ export function sandbox(options: SandboxOptions = {}): Sandbox {
       enabled: (use) => !use(token),
       description: "The engine is QuickJS: standard JavaScript with console, timers, " +
         "TextEncoder, TextDecoder, structuredClone, atob and btoa. It has no import, export, " +
-        "fetch, URL, Intl, crypto, Deno or Node APIs, and no network, files or environment.",
+        "fetch, URL, Intl, crypto, Deno or Node APIs, and no network, files or environment. " +
+        "Recursion is limited to about 1,000 calls.",
     }, {
       enabled: token,
       description: "The engine is Deno, in a fresh VM, with its web APIs. It has no import or " +

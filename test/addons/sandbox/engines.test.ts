@@ -45,7 +45,7 @@ for (const [engine, open] of Object.entries({ local: openSandbox, remote: openRe
   Deno.test(`${engine}: an error names the code's own line`, async () => {
     await using box = await open();
     const faults = [
-      ["javascript", "\n\nlet x = ;", /SyntaxError/],
+      ["javascript", "#!/usr/bin/env deno\n\nlet x = ;", /SyntaxError/],
       ["typescript", "\n\nlet x: = 1;", /SyntaxError/],
       ["typescript", "interface A {\n  b: 1 }\nthrow new RangeError('mine');", /RangeError: mine/],
       ["javascript", "async function main() {\n  await 0;\n  null.x;\n}\nmain();", /TypeError/],

@@ -34,6 +34,11 @@ Deno.test("the code has no way out, and nothing carries over", async () => {
   assert.deepEqual(value, { found: false, imported: false });
 });
 
+Deno.test("a bracket left open is reported within the code", async () => {
+  await using box = await openSandbox();
+  assert.match((await box.run("if (1) {\n1")).stderr, /brackets do not match\n.*code:2\n/);
+});
+
 const RUNAWAYS = [
   ["a long built-in", "Array(2 ** 32 - 1).indexOf(1)", 124, /time limit of 500 ms/],
   ["a slow pattern", "/(a+)+b/.test('a'.repeat(99))", 124, /time limit/],
@@ -42,6 +47,7 @@ const RUNAWAYS = [
   ["many objects", "for (const all = [];;) try { all.push({}) } catch {}", 137, /limit of 8 MiB/],
   ["many buffers", "await 0; for (const all = [];;) all.push(new Uint8Array(1e5))", 137, /memory/],
   ["one large string", "'x'.repeat(1e8).toUpperCase()", 137, /memory/],
+  ["a line too large to copy", "console.log('x'.repeat(3.5e6))", 137, /memory/],
   ["many clones", "for (const a = [];;) a.push(structuredClone(new Uint8Array(1e5)))", 137, /mem/],
   ["deep recursion", "(function f() { f() })()", 1, /Maximum call stack size exceeded\n.*code:2/],
   ["deep JSON", "JSON.parse('['.repeat(1e5))", 1, /stack/],
@@ -89,6 +95,14 @@ Deno.test("host functions take and give JSON, and only a ToolError's text gets i
   assert.equal(crashed.isError, true);
   assert.doesNotMatch(JSON.stringify(crashed), /pw@db/);
   assert.match(JSON.stringify(box.log), /postgres:/);
+});
+
+Deno.test("input or a host function's value that does not fit meets the memory limit", async () => {
+  const large = "x".repeat(3e6);
+  const functions = () => ({ get: () => Promise.resolve(large) });
+  await using box = await openSandbox({ maxMemoryBytes: 2 ** 21, functions });
+  assert.equal((await box.run("return input.length", { input: large })).exitCode, 137);
+  assert.equal((await box.run("return (await get()).length")).exitCode, 137);
 });
 
 Deno.test("a run that pauses at a question gives up its slot, and is replayed", async () => {

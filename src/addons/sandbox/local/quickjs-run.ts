@@ -151,7 +151,12 @@ export class QuickJsRun {
     // Sucrase gives a syntax error's place in `loc`, and QuickJS in the stack.
     const line = Object(loc).line ?? /\bcode:(\d+)/.exec(String(stack))?.[1];
     const text = String(message).replace(/ \(\d+:\d+\)$/, "");
-    this.#transcript.fail(`${name}: ${text}${line ? `\n    at code:${line}` : ""}`);
+    const lastLine = this.job.code.split("\n").length;
+    this.#transcript.fail(
+      line > lastLine
+        ? `SyntaxError: the brackets do not match\n    at code:${lastLine}`
+        : `${name}: ${text}${line ? `\n    at code:${line}` : ""}`,
+    );
   }
 
   #callGuest(name: string, argument: JSValueHandle): void {
@@ -187,7 +192,12 @@ export class QuickJsRun {
     const host = vm.newObject();
     for (const [name, act] of Object.entries(functions)) {
       const handle = vm.newFunction(name, (...args) => {
-        if (!transcript.result) act(...args.map(String));
+        const texts = args.map(String);
+        // The library's word for a string that there was no memory to copy.
+        const isLost = (text: string, i: number): boolean =>
+          text === "<null>" && args[i].length !== text.length;
+        if (texts.some(isLost)) transcript.outOfMemory();
+        if (!transcript.result) act(...texts);
         return vm.undefined;
       });
       host.setProp(name, handle);
