@@ -8,7 +8,7 @@ export const limitTable = {
   maxNesting: [128, "Levels of nesting in one message"],
   maxCallMs: [50_000, "Time for a call that is not a task"],
   maxCallsInFlight: [2000, "Calls in flight in one process"],
-  maxListeners: [10_000, "Open notification streams in one process"],
+  maxListeners: [10_000, "Open notification streams in one process; one caller gets half"],
   maxSubscriptions: [1000, "Subscriptions of one session or stream"],
   maxResultChars: [60_000, "Text of one result, past which it is cut and linked"],
   maxValueBytes: [16 * MiB, "Size of one stored value"],

@@ -20,6 +20,8 @@ export interface Listener {
 /** Carries changes, from any process, to the listeners in this one. */
 export class Subscriptions {
   #listeners = new Set<Listener>();
+  /** How many listeners each caller has. */
+  #counts = new Map<string, number>();
 
   constructor(private runtime: Runtime) {
     for (const topic of ["changed", GAP]) {
@@ -32,18 +34,26 @@ export class Subscriptions {
     this.runtime.feed.publish("changed", subject);
   }
 
-  /** Throws if this process can take no more listeners. */
-  checkRoom(): void {
+  /** Throws if this process can take no more listeners, or `caller` has half of them. */
+  checkRoom(caller: Caller): void {
     const { limits } = this.runtime;
-    if (this.#listeners.size < limits.maxListeners) return;
+    const own = this.#counts.get(caller.id) ?? 0;
+    if (this.#listeners.size < limits.maxListeners && own < limits.maxListeners / 2) return;
     const message = `Too many open streams (${nameLimit(limits, "maxListeners")}).`;
     throw new Refusal(503, ErrorCode.internal, message);
   }
 
   /** Adds a listener, and returns the function that removes it. */
   add(listener: Listener): () => void {
+    const count = (change: number): void => {
+      const { id } = listener.caller;
+      const total = (this.#counts.get(id) ?? 0) + change;
+      if (total > 0) this.#counts.set(id, total);
+      else this.#counts.delete(id);
+    };
     this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
+    count(1);
+    return () => void (this.#listeners.delete(listener) && count(-1));
   }
 
   /** Tells each listener of the lists that changed in what that listener may see. */

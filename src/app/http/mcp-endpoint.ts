@@ -100,7 +100,7 @@ export class McpEndpoint {
         return new Response(null, { status: 204 });
       }
       if (this.runtime.stopping.aborted) return refusal(503, "The server is shutting down.");
-      this.runtime.subscriptions.checkRoom();
+      this.runtime.subscriptions.checkRoom(caller);
       const lastEventId = headers.get("last-event-id");
       const [, streamId, sent] = lastEventId?.match(/^([\w-]{22})\.(\d{1,9})$/) ?? [];
       if (streamId) {

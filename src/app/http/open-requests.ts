@@ -35,9 +35,14 @@ export class OpenRequests {
     if (!this.#fresh.delete(request)) this.#old.delete(request);
   }
 
+  *[Symbol.iterator](): Iterator<OpenRequest> {
+    yield* this.#old;
+    yield* this.#fresh;
+  }
+
   /** Cancels the requests that match, and says whether there were any. */
   cancelIf(matches: (request: OpenRequest) => boolean): boolean {
-    const found = [...this.#old, ...this.#fresh].filter(matches);
+    const found = [...this].filter(matches);
     for (const request of found) request.cancel();
     return found.length > 0;
   }

@@ -47,6 +47,10 @@ export class ResumedStream implements OpenRequest {
       await delay(2 * POLL_MS).then(() => store.get<StreamHead>(this.#key));
     if (!head) return refusal(400, "The Last-Event-ID is not of this session, or has expired.");
     this.id = head.requestId;
+    // Each event goes out on one connection, so an earlier reader of this stream is let go.
+    for (const other of open) {
+      if (other instanceof ResumedStream && other.#key === this.#key) other.#sse.close();
+    }
     open.add(this);
     this.#tail().catch((error) => logFailure(log, "A stream could not be resumed", error))
       .finally(() => (open.delete(this), this.#sse.close()));

@@ -1,5 +1,6 @@
 import { notification } from "../../kit/call/client.ts";
 import type { Caller } from "../../kit/features/access.ts";
+import { randomId } from "../../kit/ids.ts";
 import type { Position } from "../../kit/store/feed.ts";
 import { listChanged, type Listener, LISTS, stampOf } from "../../kit/subscriptions.ts";
 import type { McpEndpoint } from "./mcp-endpoint.ts";
@@ -7,7 +8,7 @@ import type { OpenRequest } from "./open-requests.ts";
 import type { HttpSession } from "./sessions.ts";
 import { MAX_LISTENER_BACKLOG, Sse } from "./sse.ts";
 
-const EVENT_ID = /^feed\.(\d{1,15})\.(\d{1,9}|Infinity)\.([\w.-]+)$/;
+const EVENT_ID = /^feed\.(\d{1,15})\.(\d{1,9}|Infinity)\.([\w.-]+)~/;
 
 /**
  * A 2025 session's GET stream, which carries changes. An event's id is its place in the store's
@@ -18,6 +19,9 @@ export class SessionStream implements OpenRequest, Listener {
   readonly isListener = true;
   readonly openedAt: number = Date.now();
   #sse = new Sse(() => this.#closed());
+  /** With the count of events, this keeps ids apart where the rest is the same. */
+  #tag = randomId().slice(0, 8);
+  #sent = 0;
   #unsubscribe?: () => void;
 
   constructor(
@@ -87,6 +91,6 @@ export class SessionStream implements OpenRequest, Listener {
   }
 
   #idAt([batch, index]: Position): string {
-    return `feed.${batch}.${index}.${this.#stamps().join(".")}`;
+    return `feed.${batch}.${index}.${this.#stamps().join(".")}~${this.#tag}${this.#sent++}`;
   }
 }

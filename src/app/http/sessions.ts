@@ -16,8 +16,8 @@ import type { Runtime } from "../../kit/runtime.ts";
 import { GAP } from "../../kit/store/feed.ts";
 import type { SessionStream } from "./session-stream.ts";
 
-// The order is part of the format of a session id.
-const ABILITIES = ["form", "url", "sampling", "roots", "apps"] as const;
+// The order is part of the format of a session id, so add to the end.
+const ABILITIES = ["form", "url", "sampling", "roots", "apps", "samplingTools"] as const;
 
 interface SessionRecord {
   seenAt: number;
@@ -161,7 +161,7 @@ export class Sessions {
   #parse(caller: Caller, id: string): HttpSession | undefined {
     const owner = ownerKey(caller);
     const [, body, key, issuedAt, version, bits, check] =
-      id.match(/^(([\w-]{22})\.(\d{13})\.([\d-]{10})\.([01]{5}))\.([\w-]{22})$/) ?? [];
+      id.match(/^(([\w-]{22})\.(\d{13})\.([\d-]{10})\.([01]{5,16}))\.([\w-]{22})$/) ?? [];
     if (!body || check !== digest(`${owner}.${body}`)) return undefined;
     const open = this.streaming.get(key)?.session;
     if (open) return open.callerId === caller.id ? open : undefined;

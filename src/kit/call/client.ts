@@ -25,6 +25,8 @@ export interface Abilities {
   /** It offers to open links itself. Without this, `visit` still works. */
   url: boolean;
   sampling: boolean;
+  /** A sampling request may offer tools to the model. */
+  samplingTools: boolean;
   roots: boolean;
   tasks: boolean;
   apps: boolean;
@@ -38,6 +40,7 @@ export function abilitiesOf(capabilities: JsonObject): Abilities {
     form: Boolean(elicitation && (modes.form || !modes.url)),
     url: Boolean(modes.url),
     sampling: Boolean(sampling),
+    samplingTools: Boolean(sampling && Object(sampling).tools),
     roots: Boolean(roots),
     tasks: Boolean(extensions && Object(extensions)[TASKS_EXTENSION]),
     apps: Boolean(extensions && Object(extensions)[APPS_EXTENSION]),

@@ -4,11 +4,13 @@ const TICK_MS = 50;
 
 /** The calls that are waiting on something. One timer serves all their deadlines. */
 export class InFlight {
+  /** Requests that are waiting on a stored run. They count as calls, and keep their own time. */
+  following = 0;
   #passes = new Set<Pass>();
   #timer?: ReturnType<typeof setInterval>;
 
   get size(): number {
-    return this.#passes.size;
+    return this.#passes.size + this.following;
   }
 
   add(pass: Pass): void {

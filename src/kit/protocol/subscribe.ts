@@ -46,7 +46,7 @@ export async function listen(runtime: Runtime, request: Request): Promise<Ending
   const { resourceSubscriptions = [], taskIds = [] } = wanted;
   checkCount(runtime, resourceSubscriptions.length + taskIds.length);
   if (wanted.taskIds) needTasks(request);
-  subscriptions.checkRoom();
+  subscriptions.checkRoom(caller);
 
   const offered = capabilitiesOf(runtime);
   const lists = LISTS.filter((list) => wanted[`${list}ListChanged`] && offered[list]);

@@ -101,13 +101,14 @@ async function notYet(runtime: Runtime, run: Run): Promise<Ending> {
 }
 
 function watchChanges(
-  { runs, stopping }: Runtime,
+  { runs, stopping, inFlight }: Runtime,
   id: string,
   cancelled: AbortSignal,
 ): Disposable & { next(timeoutMs: number): Promise<void> } {
   let change = Promise.withResolvers<void>();
   const wake = (): void => change.resolve();
   const unwatch = runs.watch(id, wake);
+  inFlight.following++;
   for (const signal of [stopping, cancelled]) signal.addEventListener("abort", wake);
   return {
     async next(timeoutMs) {
@@ -118,6 +119,7 @@ function watchChanges(
     },
     [Symbol.dispose]() {
       unwatch();
+      inFlight.following--;
       for (const signal of [stopping, cancelled]) signal.removeEventListener("abort", wake);
     },
   };

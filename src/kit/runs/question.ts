@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Abilities } from "../call/client.ts";
+import { MissingCapability } from "../errors.ts";
 import { isObject, type JsonObject } from "../json.ts";
 import { type JsonSchema, propertiesOf } from "../schema/json-schema.ts";
 
@@ -24,6 +25,15 @@ export function isForUser({ kind }: Question): boolean {
 
 export function hostCanAsk(question: Question, can: Abilities): boolean {
   return can[question.kind] && !question.host;
+}
+
+/** Throws if only the host could answer, and it cannot. The user can always be sent to a page. */
+export function checkAskable(kind: Question["kind"], params: JsonObject, can: Abilities): void {
+  if (kind === "form" || kind === "url") return;
+  if (!can[kind]) throw new MissingCapability(kind, { [kind]: {} });
+  if ((params.tools || params.toolChoice) && !can.samplingTools) {
+    throw new MissingCapability("sampling with tools", { sampling: { tools: {} } });
+  }
 }
 
 /** The request that puts a question to a host. `link` gives the address of the run's page. */

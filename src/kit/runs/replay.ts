@@ -13,7 +13,7 @@ import { logFailure } from "../log.ts";
 import type { MaybePromise } from "../maybe-promise.ts";
 import type { Transaction } from "../store/store.ts";
 import { Journal } from "./journal.ts";
-import type { Question } from "./question.ts";
+import { checkAskable, type Question } from "./question.ts";
 import type { Pause } from "./run.ts";
 import { encodeFailure, encodeValue, revive } from "./step-result.ts";
 
@@ -107,9 +107,7 @@ export class Replay {
     return this.#operate<JsonObject>(() => {
       const answer = this.#journal.answer(place);
       if (answer) return structuredClone(answer);
-      if ((kind === "sampling" || kind === "roots") && !this.pass.call.client.can[kind]) {
-        throw new MissingCapability(kind, { [kind]: {} });
-      }
+      checkAskable(kind, params, this.pass.call.client.can);
       const wireKey = key ?? `${kind}-${digest(place).slice(0, 10)}`;
       const question = { kind, params, key: wireKey, named: key !== undefined };
       return this.#waitFor({ questions: { [place]: question } });

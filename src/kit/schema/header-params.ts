@@ -30,5 +30,8 @@ export function headerParams(input: JsonSchema, owner: string): HeaderParam[] {
     for (const [key, field] of Object.entries(propertiesOf(schema))) visit(field, [...path, key]);
   };
   visit(input, []);
-  return found;
+  if (JSON.stringify(input).split('"x-mcp-header":"').length - 1 === found.length) return found;
+  throw new SetupError(
+    `In ${owner}, an x-mcp-header is inside an array, a union or a reference. Move it out.`,
+  );
 }

@@ -33,7 +33,7 @@ Deno.test("2025 sessions on two instances", async (t) => {
       const ping = (url, headers = session) =>
         statusOf(post(url, { id: 1, method: "ping" }, headers));
       assert.deepEqual([await ping(a.url), await ping(b.url)], [200, 200]);
-      for (const id of ["made-up", session["mcp-session-id"].replace(".00000.", ".11111.")]) {
+      for (const id of ["made-up", session["mcp-session-id"].replace(".00000", ".11111")]) {
         assert.equal(await ping(a.url, { "mcp-session-id": id }), 404);
       }
       const stream = events(await get(b.url, session));

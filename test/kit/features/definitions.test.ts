@@ -21,6 +21,13 @@ Deno.test("a wrong definition fails at once, and says how to fix it", () => {
       [() => openTool("a", undefined), /needs a run function/],
       [() => openTool("a", run, { input: z.string() }), /Wrap it: z\.object/],
       [() => openTool("a", run, { output: z.object({ at: z.date() }) }), /z\.iso\.datetime/],
+      [
+        () =>
+          openTool("a", run, {
+            input: z.object({ a: z.array(z.string().meta({ "x-mcp-header": "A" })) }),
+          }),
+        /Move it out/,
+      ],
       [() => openResource("no-scheme", run), /with a scheme/],
       [() => openResource("a://{x}{y}", run), /text between two variables/],
       [() => openPrompt("a", run, { complete: { nope: [] } }), /"nope", which is not in its input/],

@@ -82,7 +82,7 @@ Deno.test("no message over HTTP crashes, hangs or fails the server", async () =>
       JSON.stringify([method, given]),
     );
   }
-  const ids = fc.stringMatching(/^(feed\.(0|9{1,20})\.(0|Infinity|-1)\.[a.]{0,5}|[!-~]{0,40})$/);
+  const ids = fc.stringMatching(/^(feed\.(0|9{1,20})\.(0|Infinity|-1)\.[a.]{0,5}~|[!-~]{0,40})$/);
   for (const id of await fc.sample(ids, { seed: SEED, numRuns: 60 })) {
     await check(fetch(server.url, { headers: { ...session, "last-event-id": id } }), id);
     await check(post(server.url, { id: 1, method: "ping" }, { "mcp-session-id": id }), id);

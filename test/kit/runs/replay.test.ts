@@ -123,6 +123,11 @@ for (const era of ERAS) {
     else assert.match((await tryOut(run)).text, /supports sampling/);
   });
 
+  test("tools are not offered to a host's model unless the host takes them", async () => {
+    const run = (_, ctx) => ctx.sample("hi", { tools: [] }).catch(({ message }) => message);
+    assert.match((await tryOut(run, { sample: () => "asked" })).text, /sampling with tools/);
+  });
+
   test("a called tool may ask, and one that has finished is not called again", async () => {
     const others = [
       openTool("count", async (_, ctx) => String(await ctx.store.update("n", (n = 0) => n + 1))),
