@@ -41,7 +41,9 @@ export function planOperation({ operation, definition }: Entry, api: Api): Plan 
   const parameters = parametersOf(path, definition, api).map((parameter) => {
     const [name, place] = [String(parameter.name), String(parameter.in)];
     const [media] = Object.values(objectOf(parameter.content));
-    const schema = { ...objectOf(parameter.schema ?? objectOf(media).schema) };
+    const own = objectOf(parameter.schema ?? objectOf(media).schema);
+    // An id's schema is often shared with replies, where it is read-only.
+    const schema: JsonObject = { ...own, readOnly: false };
     if (parameter.description) schema.description = parameter.description;
     const argument = input.add(name, place, schema, place === "path" || !!parameter.required);
     return { ...styleOf(name, place, parameter), place, argument };

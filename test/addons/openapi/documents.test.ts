@@ -108,6 +108,16 @@ Deno.test("circular schemas are checked at every depth, and others are written i
   assert.match((await mcp.call("post_pet", { body: {} })).text, /lives/);
 });
 
+Deno.test("a read-only schema is left out of a body, and not out of the parameters", async () => {
+  const parameters = [{ name: "id", in: "path", schema: ref("Id") }];
+  const body = { properties: { serial: ref("Id"), name: {} } };
+  const schemas = { Id: { type: "integer", readOnly: true } };
+  await using mcp = await openApi(
+    document({ "/{id}": { parameters, ...taking(body) } }, { schemas }),
+  );
+  assert.deepEqual(mcp.tools[0].inputSchema.properties, { id: { type: "integer" }, name: {} });
+});
+
 Deno.test("references that double at every level give a small schema", async () => {
   const schemas = { S40: { type: "string" } };
   for (let i = 0; i < 40; i++) {
