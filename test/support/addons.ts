@@ -1,7 +1,12 @@
 import { existsSync } from "node:fs";
 
+const urlOf = (name) => new URL(`../../src/addons/${name}/mod.ts`, import.meta.url);
+
+export function addonExists(name) {
+  return existsSync(urlOf(name));
+}
+
 /** Another add-on's module, or `undefined` if it has been deleted from this project. */
 export async function addon(name) {
-  const url = new URL(`../../src/addons/${name}/mod.ts`, import.meta.url);
-  return existsSync(url) ? await import(url.href) : undefined;
+  return addonExists(name) ? await import(urlOf(name).href) : undefined;
 }
