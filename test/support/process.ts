@@ -13,13 +13,15 @@ export function tempDir() {
 }
 
 /** How to start `main` with its data in `dir`, untouched by the developer's own `.env`. */
-export function launchOptions({ main = FIXTURE, dir, args = [], env = {}, denoArgs = ["-A"] }) {
+export function launchOptions(
+  { main = FIXTURE, dir, args = [], env = {}, denoArgs = ["-A"], config = join(ROOT, "deno.json") },
+) {
   const envFile = join(dir, "empty.env");
   Deno.writeTextFileSync(envFile, "");
   const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !/^MCP_/.test(name));
   return {
     command: Deno.execPath(),
-    args: ["run", "-q", ...denoArgs, "--config", join(ROOT, "deno.json"), main, ...args],
+    args: ["run", "-q", ...denoArgs, "--config", config, main, ...args],
     env: {
       ...Object.fromEntries(inherited),
       MCP_ENV_FILE: envFile,

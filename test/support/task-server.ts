@@ -3,7 +3,7 @@ import { serve } from "../../src/app/mod.ts";
 import process from "node:process";
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
-import { defineServer, resource, tool } from "../../src/kit/mod.ts";
+import { defineServer, resource, schedule, tool } from "../../src/kit/mod.ts";
 
 const note = (entry) =>
   Deno.writeTextFileSync(Deno.env.get("TRAIL"), `${JSON.stringify(entry)}\n`, { append: true });
@@ -42,7 +42,7 @@ await serve(defineServer({
     ),
     task("count-later", { key: z.string() }, async ({ key }, ctx) => {
       await ctx.sleep(100);
-      await ctx.step("save", () => ctx.store.set(key, key, { ttlMs: 600_000 }));
+      await ctx.step("save", () => ctx.store.set(key, key, { ttlMs: 90_000 }));
       return await ctx.step("take", async () => (await ctx.store.get(key)) ?? "lost");
     }),
     task("start-time", {}, () => String(performance.timeOrigin + performance.now())),
@@ -82,6 +82,8 @@ await serve(defineServer({
     }),
     open("memory", {}, () => (globalThis.gc?.(), Deno.memoryUsage())),
     open("cpu", {}, () => process.cpuUsage()),
+    task("tick", {}, (_, ctx) => ctx.step("note", ({ key }) => note({ key }))),
+    schedule({ cron: "* * * * *", tool: "tick", enabled: Deno.env.has("TICK") }),
     resource({
       uri: "data://{key}",
       name: "data",
