@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
-import { messageOf, SetupError } from "../errors.ts";
+import { messageOf } from "../errors.ts";
 import { digest, randomId } from "../ids.ts";
+import { readIfAtRest } from "./at-rest.ts";
 import { backOff } from "./backoff.ts";
 import {
   type Database,
@@ -32,7 +33,7 @@ interface Head {
   expiresAt?: number;
 }
 
-/** Opens Deno KV: the file at `path`, or without one the platform's managed database. */
+/** Opens Deno KV: the file or URL at `path`, or without one the platform's managed database. */
 export async function openKv(path?: string): Promise<Database> {
   return new KvDatabase(await unlocked(() => Deno.openKv(path)), path);
 }
@@ -54,7 +55,7 @@ class KvDatabase implements Database {
 
   // Deno KV is consistent for one page at a time, so this reads a copy that SQLite makes.
   async *snapshot(): AsyncIterable<Row> {
-    if (!this.path) throw new SetupError("Only a Deno KV that is a file can be exported.");
+    if (!this.path || /^(https?:|:memory:)/.test(this.path)) return yield* readIfAtRest(this);
     const { copySqlite } = await import("./sqlite-copy.ts");
     await using copy = await copySqlite(this.path);
     using kv = await Deno.openKv(copy.path);

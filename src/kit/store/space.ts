@@ -45,6 +45,11 @@ export function space(store: Store, root: string, guard?: WriteGuard): Space {
       throw new RangeError(`ttlMs must be a positive number of milliseconds, not ${ttlMs}.`);
     }
     const paths = keys.map(path);
+    // Only one of its two new values could be kept, and a transfer to itself would make money.
+    const twice = keys.find((key, i) => keys.indexOf(key) !== i);
+    if (twice !== undefined) {
+      throw new ToolError(`One update names the key ${preview(twice)} twice.`);
+    }
     const check = guard?.();
     return await store.transact(async (tx) => {
       const next = await values(tx, paths);

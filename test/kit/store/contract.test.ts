@@ -137,6 +137,7 @@ storeTest("the store", async (newPlace, t) => {
     }));
     assert.deepEqual((await a.list()).map(({ value }) => value), [340, -20, -20]);
     await assert.rejects(a.updateMany(accounts, () => [1, () => {}, 1]), TypeError);
+    await assert.rejects(a.updateMany(["x", "x"], () => [0, 1]), /names the key "x" twice/);
     assert.equal(await a.get("x"), 340);
   });
 

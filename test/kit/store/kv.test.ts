@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { limitsWith } from "../../../src/kit/limits.ts";
+import { openKv } from "../../../src/kit/store/kv.ts";
 import { Store } from "../../../src/kit/store/store.ts";
 import { tempDir } from "../../support/process.ts";
 import { kvPlace } from "../../support/stores.ts";
@@ -21,4 +22,15 @@ Deno.test("a sweep frees the parts of large values that were replaced, deleted o
   using kv = await Deno.openKv(place.path);
   const count = async (kind) => (await Array.fromAsync(kv.list({ prefix: [kind] }))).length;
   assert.deepEqual([await count("blob"), await count("part")], [1, 2]);
+});
+
+Deno.test("a KV that is not a file gives a snapshot only if nothing changes meanwhile", async () => {
+  const store = await Store.open(await openKv(":memory:"), limitsWith());
+  await store.set("a", 1);
+  const keys = await Array.fromAsync(store.database.snapshot(), ({ key }) => key);
+  assert.deepEqual(keys, ["a", "format"]);
+  for (const change of [() => store.set("a", 2), () => store.delete("a")]) {
+    await assert.rejects(Array.fromAsync(store.database.snapshot(), change), /Stop its servers/);
+  }
+  await store.database.close();
 });
