@@ -10,6 +10,8 @@ export interface Case extends Setup {
   expect(n: number): string[];
   /** Fewer for large messages, which would otherwise only queue. */
   connections?: number;
+  /** Bearer tokens that the requests take in turn. A 2025 session can use only one. */
+  tokens?: string[];
 }
 
 const sum = (value: number): string => `"structuredContent":{"sum":${value}}`;

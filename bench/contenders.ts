@@ -26,6 +26,8 @@ export interface Setup {
   stdio?: boolean;
   /** Another program of this project's, in place of the file in `servers/`. */
   main?: string;
+  /** Variables that replace the usual ones. */
+  env?: Record<string, string>;
 }
 
 export interface Running extends AsyncDisposable {
@@ -55,6 +57,7 @@ export async function launch(file: string, setup: Setup = {}): Promise<Running> 
     // These two are still counted. They are raised so that the load is served, not refused.
     MCP_RATE_LIMIT: setup.token ? "1000000000" : "",
     MCP_MAX_CALLER_BYTES: String(2 ** 40),
+    ...setup.env,
   };
   const options = launchOptions({
     main,

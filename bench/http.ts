@@ -21,10 +21,11 @@ export async function prepareLoad(
   era: Era,
   folder: string,
 ): Promise<(seconds: number) => Promise<Load>> {
+  const tokens = test.tokens ?? (test.token ? [TOKEN] : []);
   const headers = {
     "content-type": "application/json",
     accept: "application/json, text/event-stream",
-    ...test.token && { authorization: `Bearer ${TOKEN}` },
+    ...tokens.length > 0 && { authorization: `Bearer ${tokens[0]}` },
   };
   const { name, uri } = test.params(1);
   // One set of headers serves all requests, so where a header repeats the URI, that is fixed too.
@@ -37,14 +38,14 @@ export async function prepareLoad(
   };
   const connections = test.connections ?? CONNECTIONS;
   // Enough ids that none comes round again while it is in flight.
-  const count = messageOf(test, era, 1).length > 1e6 ? 16 : 2048;
+  const count = messageOf(test, era, 1).length > 1e6 ? 16 : Math.max(2048, tokens.length);
   const lines = Array.from(
     { length: count },
     (_, i) => [messageOf(fixed, era, i + 1), ...test.expect(numberOf(i + 1))].join("\t"),
   );
   const file = await Deno.makeTempFile({ dir: folder });
   const head = Object.entries({ ...headers, ...eraHeaders }).map((pair) => pair.join(": "));
-  await Deno.writeTextFile(file, [...head, "", ...lines].join("\n"));
+  await Deno.writeTextFile(file, [tokens.join("\t"), ...head, "", ...lines].join("\n"));
 
   return async (seconds) => {
     const script = join(ROOT, "bench/load.lua");

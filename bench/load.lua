@@ -1,5 +1,6 @@
 -- Sends the prepared requests in turn, and checks every reply against what its id should hold.
--- The file has the headers, an empty line, then a line for each request: body, tab, expected texts.
+-- The file has a line of tokens to take in turn, the headers, an empty line, then a line for each
+-- request: body, tab, expected texts.
 local threads = {}
 local requests, expected, last = {}, {}, 0
 wrong = 0
@@ -10,7 +11,9 @@ end
 
 function init(args)
   local headers, in_headers = {}, true
-  for line in io.lines(args[1]) do
+  local lines, tokens = io.lines(args[1]), {}
+  for token in lines():gmatch("[^\t]+") do tokens[#tokens + 1] = token end
+  for line in lines do
     if line == "" then
       in_headers = false
     elseif in_headers then
@@ -19,6 +22,7 @@ function init(args)
     else
       local fields = {}
       for field in line:gmatch("[^\t]+") do fields[#fields + 1] = field end
+      if #tokens > 0 then headers.authorization = "Bearer " .. tokens[#requests % #tokens + 1] end
       requests[#requests + 1] = wrk.format("POST", nil, headers, table.remove(fields, 1))
       expected[#requests] = fields
     end
