@@ -2,7 +2,7 @@ import { Sandbox } from "@deno/sandbox";
 import { z } from "zod";
 import type { Engine, Job, RunResult } from "../engine.ts";
 import transcriptSource from "../transcript.ts" with { type: "text" };
-import supervisorSource from "./supervisor.ts" with { type: "text" };
+import supervisorSource from "./supervisor.js" with { type: "text" };
 
 /** For the VM to start and the result to come back, on top of the run's own time. */
 const GRACE_MS = 15_000;
@@ -44,10 +44,10 @@ async function runIn(vm: Sandbox, job: Job): Promise<RunResult> {
   await vm.fs.mkdir("run/remote", { recursive: true });
   await Promise.all([
     vm.fs.writeTextFile("run/transcript.ts", transcriptSource),
-    vm.fs.writeTextFile("run/remote/supervisor.ts", supervisorSource),
+    vm.fs.writeTextFile("run/remote/supervisor.js", supervisorSource),
     vm.fs.writeTextFile("run/remote/job.json", JSON.stringify(job)),
   ]);
-  const args = ["run", "--allow-all", "--no-config", "run/remote/supervisor.ts"];
+  const args = ["run", "--allow-all", "--no-config", "run/remote/supervisor.js"];
   const supervisor = await vm.spawn("deno", { args, stdout: "null", stderr: "null" });
   const { code } = await supervisor.status;
   if (code !== 0) throw new Error(`The supervisor in Deno Sandbox exited with code ${code}.`);

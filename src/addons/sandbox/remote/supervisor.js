@@ -1,12 +1,14 @@
+// @ts-check
 /**
  * Runs inside the VM: starts the code as a Deno process that may do nothing but read its input and
- * write its value, holds it to the limits, and leaves `result.json`.
+ * write its value, holds it to the limits, and leaves `result.json`. It is JavaScript because it is
+ * imported as text, and `deno pack` would rename a TypeScript file in the import alone.
  */
-import type { Job } from "../engine.ts";
-import { type Stream, Transcript } from "../transcript.ts";
+import { Transcript } from "../transcript.ts";
 
-Deno.chdir(import.meta.dirname!);
-const job: Job = JSON.parse(Deno.readTextFileSync("job.json"));
+Deno.chdir(new URL(".", import.meta.url));
+/** @type {import("../engine.ts").Job} */
+const job = JSON.parse(Deno.readTextFileSync("job.json"));
 const file = job.language === "typescript" ? "code.ts" : "code.js";
 // On the code's first line, so that every line keeps its number.
 Deno.writeTextFileSync(file, `export default async () => { ${job.code}\n};`);
@@ -35,12 +37,12 @@ const child = new Deno.Command(Deno.execPath(), {
   stderr: "piped",
 }).spawn();
 
-function finish(): never {
+function finish() {
   Deno.writeTextFileSync("result.json", JSON.stringify(transcript.result));
   Deno.exit();
 }
 
-function stop(): never {
+function stop() {
   try {
     child.kill("SIGKILL");
   } catch {
@@ -49,7 +51,8 @@ function stop(): never {
   finish();
 }
 
-async function collect(stream: Stream): Promise<void> {
+/** @param {"stdout" | "stderr"} stream */
+async function collect(stream) {
   const folder = new URL(".", import.meta.url).href;
   for await (const text of child[stream].pipeThrough(new TextDecoderStream())) {
     transcript.write(stream, stream === "stderr" ? text.replaceAll(folder, "") : text);
