@@ -1,0 +1,52 @@
+import { parse } from "yaml";
+import { messageOf, SetupError, type SourceContext } from "../../kit/mod.ts";
+import type { StoredToolsOptions } from "./options.ts";
+import { type Stored, Table } from "./table.ts";
+
+const USAGE = "Use: tools add FILE (- for standard input), tools list [--json], tools remove NAME.";
+
+/** `main.ts tools ...` */
+export async function run(
+  [action, ...args]: string[],
+  options: StoredToolsOptions,
+  ctx: SourceContext,
+): Promise<string> {
+  const table = new Table(options, ctx);
+  if (action === "add" && args.length > 0) {
+    const added = await table.add((await Promise.all(args.map(readRows))).flat());
+    return added.map(({ name, isNew }) => `${isNew ? "Added" : "Replaced"} ${name}`).join("\n");
+  }
+  if (action === "remove" && args.length > 0) {
+    await table.remove(args);
+    return args.map((name) => `Removed ${name}`).join("\n");
+  }
+  if (action === "list" && args.every((arg) => arg === "--json")) {
+    const rows = await table.serve();
+    if (args.length > 0) return JSON.stringify(rows.map(({ value }) => value), null, 2);
+    return rows.map(lineOf).join("\n") || "There are no stored tools.";
+  }
+  throw new SetupError(USAGE);
+}
+
+/** One row or a list of rows, in JSON or YAML. */
+async function readRows(path: string): Promise<unknown[]> {
+  const source = path === "-" ? "Standard input" : path;
+  let value: unknown;
+  try {
+    const body = path === "-" ? Deno.stdin.readable : await Deno.readFile(path);
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(await new Response(body).bytes());
+    value = parse(text);
+  } catch (error) {
+    // The lines after the first quote the file, which may hold a secret by mistake.
+    const cause = messageOf(error).split("\n")[0].replace(/:$/, "");
+    throw new SetupError(`${source} cannot be read as JSON or YAML in UTF-8: ${cause}`);
+  }
+  if (value === null) throw new SetupError(`${source} holds no row.`);
+  return [value].flat();
+}
+
+function lineOf({ name, value, problem }: Stored): string {
+  const { kind, access, description } = Object(value);
+  const cells = problem ? [name, "not served", problem] : [name, kind, access, description];
+  return cells.map((cell) => String(cell).replace(/[\s\p{Cc}]+/gu, " ").trim()).join("\t");
+}

@@ -1,0 +1,83 @@
+import assert from "node:assert/strict";
+import { fileURLToPath } from "node:url";
+import { ERAS, openClient } from "../../support/clients.ts";
+import { run, spawn, startHttp, tempDir } from "../../support/process.ts";
+import { until } from "../../support/wait.ts";
+import { row } from "./rows.ts";
+
+const main = fileURLToPath(new URL("stored-server.ts", import.meta.url));
+const says = (name, config) => row(name, { kind: "function", function: "say", config });
+
+function commandIn(dir) {
+  const tools = (...args) => run({ main, dir, args: ["tools", ...args] });
+  const add = (content) => {
+    Deno.writeTextFileSync(
+      `${dir}/rows`,
+      typeof content === "string" ? content : JSON.stringify(content),
+    );
+    return tools("add", `${dir}/rows`);
+  };
+  return { tools, add };
+}
+
+Deno.test("a change reaches every running instance, with a notice on either era", async () => {
+  using dir = tempDir();
+  const { tools, add } = commandIn(dir.path);
+  await using stack = new AsyncDisposableStack();
+  const clients = [];
+  for (const era of ERAS) {
+    const { url } = stack.use(await startHttp({ main, dir: dir.path }));
+    const mcp = stack.use(await openClient({ era, url }));
+    if (era === "2026") await mcp.client.listen({ toolsListChanged: true });
+    clients.push(mcp);
+  }
+  const noticed = async () => {
+    for (const { notices } of clients) {
+      await until(() =>
+        notices.some(({ method }) => method === "notifications/tools/list_changed")
+      );
+      notices.length = 0;
+    }
+  };
+
+  assert.equal((await add(says("hi", "one"))).stdout.trim(), "Added hi");
+  await noticed();
+  for (const mcp of clients) assert.equal((await mcp.call("hi")).text, "one");
+
+  assert.equal((await add(says("hi", "two"))).stdout.trim(), "Replaced hi");
+  for (const mcp of clients) await until(async () => (await mcp.call("hi")).text === "two");
+
+  assert.equal((await tools("remove", "hi")).stdout.trim(), "Removed hi");
+  await noticed();
+  for (const mcp of clients) await assert.rejects(mcp.call("hi"), /Unknown tool/);
+});
+
+Deno.test("YAML as Windows saves it goes in, and the JSON list goes in elsewhere", async () => {
+  using dir = tempDir();
+  const { tools, add } = commandIn(dir.path);
+  await add(
+    "\uFEFFname: hi\r\ndescription: |\r\n  Says\r\n  hi.\r\naccess: [a, b]\r\nkind: function\r\nfunction: say\r\n",
+  );
+  assert.equal((await tools("list")).stdout.trim(), "hi\tfunction\ta,b\tSays hi.");
+  await using elsewhere = spawn({ main, args: ["tools", "add", "-"], stdin: "piped" });
+  await new Blob([(await tools("list", "--json")).stdout]).stream().pipeTo(elsewhere.child.stdin);
+  await elsewhere.exited;
+  assert.equal(elsewhere.stdout.trim(), "Added hi");
+});
+
+Deno.test("a command that fails says why in one line, and writes nothing", async () => {
+  using dir = tempDir();
+  const { tools, add } = commandIn(dir.path);
+  const fails = ({ code, stderr }, pattern) => {
+    assert.match(stderr, pattern);
+    assert.deepEqual([code, stderr.trim().split("\n").length], [1, 1]);
+  };
+  fails(
+    await add([says("good"), { ...says("bad"), access: undefined }]),
+    /Row 2 \("bad"\): access: Needs/,
+  );
+  fails(await add([says("good"), says("own")]), /"own" is used twice, or by a tool/);
+  fails(await add('{ "name": '), /cannot be read as JSON or YAML.* line 1/);
+  fails(await tools("remove", "good"), /no stored tool "good"/);
+  fails(await tools(), /Use: tools add/);
+});
