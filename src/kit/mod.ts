@@ -35,6 +35,7 @@ export {
   type Source,
   source,
   type SourceContext,
+  TRAIL,
 } from "./features/source.ts";
 export { type Tool, tool, type ToolOptions } from "./features/tool.ts";
 export { isObject, type JsonObject, preview } from "./json.ts";

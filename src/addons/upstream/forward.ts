@@ -1,8 +1,8 @@
 import type { Client, RequestOptions, Tool } from "@modelcontextprotocol/client";
-import { type Context, type RawResult, rawResult } from "../../kit/mod.ts";
+import { type Context, type RawResult, rawResult, TRAIL } from "../../kit/mod.ts";
 import { forCaller } from "./failure.ts";
 import type { Link } from "./link.ts";
-import { extend, TRAIL, trailOf } from "./trail.ts";
+import { extend, trailOf } from "./trail.ts";
 
 type Json = Record<string, unknown>;
 

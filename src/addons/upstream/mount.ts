@@ -14,6 +14,7 @@ import {
   prompt,
   resource,
   tool,
+  TRAIL,
 } from "../../kit/mod.ts";
 import type { Connection } from "./connection.ts";
 import { isAnswer } from "./failure.ts";
@@ -22,7 +23,7 @@ import type { Link } from "./link.ts";
 import type { Lists, Report } from "./lists.ts";
 import type { UpstreamOptions } from "./options.ts";
 import { plainName, type Prefix } from "./prefix.ts";
-import { extend, TRAIL, trailOf } from "./trail.ts";
+import { extend, trailOf } from "./trail.ts";
 
 type Entry = Tool | Prompt | Resource | ResourceTemplateType;
 type Completer = (value: string, ctx: Context, others: Record<string, string>) => Promise<string[]>;

@@ -1,10 +1,7 @@
-import { ToolError } from "../../kit/mod.ts";
+import { ToolError, TRAIL } from "../../kit/mod.ts";
 
 // A trail holds the ids of the servers that something has passed through. A mounted feature carries
 // one from its origin towards the client, and a request carries one the other way.
-
-/** The key of the trail in `_meta`. */
-export const TRAIL = "deno-mcp-kit/via";
 
 const MAX_HOPS = 8;
 

@@ -9,6 +9,9 @@ import type { ServiceContext } from "./service.ts";
 /** The experimental capability under which a server states its id, as `{ id }`. */
 export const SERVER_ID = "deno-mcp-kit/server";
 
+/** The key in `_meta` of the ids of the servers that a request has passed through. */
+export const TRAIL = "deno-mcp-kit/via";
+
 /** What a source can do, from its start until the server stops. */
 export interface SourceContext extends ServiceContext {
   /**

@@ -1,6 +1,7 @@
 import { failure } from "../call/outcome.ts";
 import type { Call } from "../call/pipeline.ts";
 import { type Caller, mayUse, ownerKey } from "../features/access.ts";
+import { TRAIL } from "../features/source.ts";
 import { logFailure } from "../log.ts";
 import { ownedBy } from "../quota.ts";
 import type { Runtime } from "../runtime.ts";
@@ -80,7 +81,11 @@ export class Runs {
       fingerprint: fingerprintOf(call),
       era,
       can,
-      meta: { traceparent: meta?.traceparent, tracestate: meta?.tracestate },
+      meta: {
+        traceparent: meta?.traceparent,
+        tracestate: meta?.tracestate,
+        [TRAIL]: meta?.[TRAIL],
+      },
       createdAt: now,
       updatedAt: now,
       expiresAt: now,

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { upstream } from "../../../src/addons/upstream/mod.ts";
+import { tool } from "../../../src/kit/mod.ts";
 import { connect } from "../../../src/kit/testing.ts";
 import { openClient } from "../../support/clients.ts";
 import { tempDir } from "../../support/process.ts";
@@ -58,6 +59,25 @@ Deno.test("a call that another maker's proxy sends back is refused, after one ro
   const long = { "deno-mcp-kit/via": Array.from({ length: 1000 }, (_, i) => `s${i}`) };
   const { content } = await mcp.client.callTool({ name: "again", _meta: long });
   assert.match(content[0].text, /passed through 8 servers/);
+});
+
+Deno.test("a loop that runs through a task is refused too", async () => {
+  let rounds = 0;
+  await using proxy = oldServer({
+    "tools/list": () => ({ tools: [entry("again")] }),
+    "tools/call": ({ _meta }) => {
+      assert.ok(++rounds < 3);
+      return mcp.client.callTool({ name: "job", _meta });
+    },
+  });
+  const run = (_, ctx) => ctx.call("again");
+  const job = tool({ name: "job", description: "job", access: "open", task: true, run });
+  await using mcp = await connect([job, await upstream({ url: proxy.url, access: "open" })], {
+    era: "2025",
+  });
+  await until(async () => (await toolNames(mcp)).includes("again"));
+  assert.match((await mcp.call("job")).text, /Refused as a loop/);
+  assert.equal(rounds, 1);
 });
 
 Deno.test("a list stops growing even through a proxy that drops _meta", async () => {
