@@ -1,3 +1,5 @@
+import { sandbox } from "../addons/sandbox/mod.ts";
+import { storedTools } from "../addons/stored-tools/mod.ts";
 import { defineServer } from "../kit/mod.ts";
 import { languageSnippet } from "./prompts/language-snippet.ts";
 import { reviewCode } from "./prompts/review-code.ts";
@@ -39,5 +41,6 @@ export const server = defineServer({
     docsSearch,
     reviewCode,
     languageSnippet,
+    storedTools({ sandbox: sandbox() }),
   ],
 });
