@@ -31,11 +31,10 @@ export async function run(
 /** One row or a list of rows, in JSON or YAML. */
 async function readRows(path: string): Promise<unknown[]> {
   const source = path === "-" ? "Standard input" : path;
+  const bytes = await readBytes(path);
   let value: unknown;
   try {
-    const body = path === "-" ? Deno.stdin.readable : await Deno.readFile(path);
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(await new Response(body).bytes());
-    value = parse(text);
+    value = parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
     // The lines after the first quote the file, which may hold a secret by mistake.
     const cause = messageOf(error).split("\n")[0].replace(/:$/, "");
@@ -43,6 +42,18 @@ async function readRows(path: string): Promise<unknown[]> {
   }
   if (value === null) throw new SetupError(`${source} holds no row.`);
   return [value].flat();
+}
+
+async function readBytes(path: string): Promise<Uint8Array> {
+  try {
+    return await (path === "-" ? new Response(Deno.stdin.readable).bytes() : Deno.readFile(path));
+  } catch (error) {
+    throw new SetupError(
+      error instanceof Deno.errors.NotCapable
+        ? `The server has no permission to read ${path}. Pipe it in: tools add - < FILE`
+        : `${path} cannot be read: ${messageOf(error)}`,
+    );
+  }
 }
 
 function lineOf({ name, value, problem }: Stored): string {

@@ -79,5 +79,6 @@ Deno.test("a command that fails says why in one line, and writes nothing", async
   fails(await add([says("good"), says("own")]), /"own" is used twice, or by a tool/);
   fails(await add('{ "name": '), /cannot be read as JSON or YAML.* line 1/);
   fails(await tools("remove", "good"), /no stored tool "good"/);
+  fails(await tools("add", `${dir.path}/none`), /none cannot be read/);
   fails(await tools(), /Use: tools add/);
 });
