@@ -5,6 +5,8 @@ import { fileURLToPath } from "node:url";
 /** The folder with `deno.json`. */
 export const ROOT: string = fileURLToPath(new URL("../", import.meta.url));
 
+export const SERVER = "src/mcp/server.ts";
+
 /** The paths, from the root, that match a pattern. */
 export function find(...patterns: string[]): string[] {
   return globSync(patterns, { cwd: ROOT }).map((path) => path.replaceAll("\\", "/")).sort();
@@ -25,6 +27,21 @@ export async function deno(...args: string[]): Promise<string> {
   const { code, stdout } = await new Deno.Command(Deno.execPath(), options).output();
   if (code !== 0) Deno.exit(code);
   return new TextDecoder().decode(stdout);
+}
+
+/** Runs Deno on this script's own input and output, passes signals on, and ends as it ends. */
+export async function handOver(...args: string[]): Promise<never> {
+  const child = new Deno.Command(Deno.execPath(), { args }).spawn();
+  // On Windows, Ctrl+C reaches the child by itself, and a signal would cut its shutdown short.
+  if (Deno.build.os === "windows") Deno.addSignalListener("SIGINT", () => {});
+  else {
+    // Deno's watcher outlives any other signal that the server handles.
+    const isWatched = args.some((arg) => arg.startsWith("--watch"));
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+      Deno.addSignalListener(signal, () => child.kill(isWatched ? "SIGINT" : signal));
+    }
+  }
+  Deno.exit((await child.status).code);
 }
 
 export function fail(message: string): never {

@@ -1,4 +1,4 @@
-import { isAbsolute, join } from "node:path";
+import { isAbsolute, join, sep } from "node:path";
 import { z } from "zod";
 import { messageOf, SetupError } from "../kit/errors.ts";
 import type { Setting } from "../kit/features/setting.ts";
@@ -43,7 +43,8 @@ export function launchPermissions({ root, folderOf, locate, extra = [] }: Launch
   if (scopes.has("--allow-all")) return ["--allow-all"];
   for (const { name, path } of [...folderNeeds(folderOf), ...extra]) {
     const scope = scopes.get(`--allow-${name}`) ?? [];
-    if (scope !== true) scopes.set(`--allow-${name}`, [...scope, path]);
+    const covers = (folder: string): boolean => join(path, sep).startsWith(join(folder, sep));
+    if (scope !== true && !scope.some(covers)) scopes.set(`--allow-${name}`, [...scope, path]);
   }
   return [...scopes].flatMap(([flag, scope]) => {
     if (scope === true) return flag;

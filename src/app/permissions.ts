@@ -20,7 +20,8 @@ export function requirePermissions(needs: Need[]): void {
   if (missing.length === 0) return;
   throw new SetupError(
     `Missing permission: ${missing.join(" ")}. ` +
-      'Add it to "permissions.server" in deno.json, and start with -P=server.',
+      'Start with "deno task start", or renew the host\'s entry with "deno task connect": both ' +
+      'grant the paths in your settings. Anything else goes in "permissions.server" in deno.json.',
   );
 }
 

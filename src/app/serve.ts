@@ -8,6 +8,7 @@ import { requireApis } from "./permissions.ts";
 import { requireVersion } from "./platform.ts";
 import { startServing } from "./serving.ts";
 import { Config } from "./settings/config.ts";
+import { strayNames } from "./settings/stray-names.ts";
 import { Shell } from "./shell.ts";
 
 /**
@@ -25,6 +26,9 @@ export async function serve(server: Server, hooks: Hooks = {}): Promise<void> {
     requireVersion();
     requireApis();
     shell = new Shell(server, new Config(Deno.args), hooks);
+    // The launcher's query would only say it all a second time.
+    const strays = shell.config.rest[0] === "permissions" ? [] : await strayNames(shell.config);
+    for (const message of strays) shell.log.event("warning", message);
     if (shell.config.rest.length === 0) return await startServing(shell);
     await runCommand(shell);
   } catch (error) {

@@ -20,7 +20,9 @@ export class Shell {
   #gate?: Promise<Gate>;
 
   constructor(readonly server: Server, readonly config: Config, readonly hooks: Hooks) {
-    this.log = new StderrLog(config.get(flags.logLevel), config.secrets);
+    // A command's questions and output would be lost among the lines for its calls.
+    const isQuiet = config.rest.length > 0 && !config.isGiven(flags.logLevel);
+    this.log = new StderrLog(isQuiet ? "warning" : config.get(flags.logLevel), config.secrets);
   }
 
   /** The runtime with its store open, and no feature running. */

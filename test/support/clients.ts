@@ -20,9 +20,12 @@ const V1_REQUESTS = {
 
 /**
  * The SDK's v1 client (2025) or v2 client (2026), connected to a `url` or launching a process.
+ * `stdio` is a host's whole entry for the server, in place of `launch`.
  * `handlers` answers the server's requests, by method. Notifications gather in `notices`.
  */
-export async function openClient({ era, url, token, launch, capabilities = {}, handlers = {} }) {
+export async function openClient(
+  { era, url, token, launch, stdio, reconnectionOptions, capabilities = {}, handlers = {} },
+) {
   const info = { name: "test", version: "0" };
   const isOld = era === "2025";
   const client = isOld
@@ -36,8 +39,11 @@ export async function openClient({ era, url, token, launch, capabilities = {}, h
   const requestInit = { headers: token ? { authorization: `Bearer ${token}` } : {} };
   await client.connect(
     url
-      ? new (isOld ? HttpV1 : v2.StreamableHTTPClientTransport)(new URL(url), { requestInit })
-      : new (isOld ? StdioV1 : StdioV2)({ ...launchOptions(launch), stderr: "ignore" }),
+      ? new (isOld ? HttpV1 : v2.StreamableHTTPClientTransport)(new URL(url), {
+        requestInit,
+        reconnectionOptions,
+      })
+      : new (isOld ? StdioV1 : StdioV2)({ ...stdio ?? launchOptions(launch), stderr: "ignore" }),
   );
   return {
     client,

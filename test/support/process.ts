@@ -31,13 +31,17 @@ export function launchOptions(
   };
 }
 
-/** Starts a real process. Without a `dir`, it has a data folder of its own. */
-export function spawn({ dir, stdin = "null", cwd, ...options } = {}) {
+/**
+ * Starts a real process. Without a `dir`, it has a data folder of its own. `bare` is a whole
+ * command line for Deno, which then finds its own `.env` and store.
+ */
+export function spawn({ dir, stdin = "null", cwd, bare, ...options } = {}) {
   const own = dir ? undefined : tempDir();
   dir ??= own.path;
   const { command, args, env } = launchOptions({ dir, ...options });
+  if (bare) Object.assign(env, { MCP_ENV_FILE: "", MCP_KV_PATH: "" });
   const child = new Deno.Command(command, {
-    args,
+    args: bare ?? args,
     env,
     cwd,
     clearEnv: true,

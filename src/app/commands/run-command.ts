@@ -16,6 +16,17 @@ function lazy(usage: string, load: () => Promise<Pick<ShellCommand, "run">>): Sh
 }
 
 const COMMANDS: Record<string, ShellCommand> = {
+  list: lazy("- show the tools, resources and prompts", () => import("./list.ts")),
+  call: lazy("NAME|URI [JSON] - try a feature at the terminal", () => import("./call.ts")),
+  check: lazy("- review the server as a host and a model see it", () => import("./check.ts")),
+  connect: lazy(
+    "HOST [--http] [--token] - print a host's configuration",
+    () => import("./connect.ts"),
+  ),
+  permissions: lazy(
+    "- print the flags that Deno needs to run this",
+    () => import("./permissions.ts"),
+  ),
   token: lazy(
     "add NAME [--scope S]... [--expires 90d] | list | rotate NAME [--overlap 1h] | revoke NAME",
     () => import("./token.ts"),

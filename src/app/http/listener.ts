@@ -50,7 +50,7 @@ export class HttpListener {
           : `Cannot listen on ${name}:${port}: ${messageOf(error)}`,
       );
     }
-    const shown = isWildcard(name) ? "localhost" : inUrl(name);
+    const shown = shownHost(name);
     const url = `${tls ? "https" : "http"}://${shown}:${server.addr.port}`;
     shell.links.baseUrl = publicUrl ?? url;
     log.event("info", "Listening", { url: `${url}/mcp` });
@@ -122,6 +122,11 @@ function readTls(config: Config): { cert: string; key: string } | undefined {
   } catch (error) {
     throw new SetupError(`The TLS files cannot be read: ${messageOf(error)}`);
   }
+}
+
+/** How a client on this machine names the address that the server listens on. */
+export function shownHost(hostname: string): string {
+  return isWildcard(hostname) ? "localhost" : inUrl(hostname);
 }
 
 function isWildcard(hostname: string): boolean {

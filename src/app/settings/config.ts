@@ -10,7 +10,8 @@ import { readEnvFile } from "./env-file.ts";
 import { type Flag, flagName, flags, limitFlags } from "./flags.ts";
 import { isSwitch, parseValue } from "./value.ts";
 
-interface Given {
+/** The text that was given for a setting, and where. */
+export interface Given {
   texts: string[];
   source: string;
   /** The folder that a relative path starts from. */
@@ -30,7 +31,7 @@ export class Config {
   /** The text of every secret setting. */
   readonly secrets: Set<string> = new Set();
   #fromFlags = new Map<string, string[]>();
-  #envFile: string;
+  readonly envFile: string;
   #fromFile: Map<string, string>;
   #fromPlatform: Record<string, string | undefined>;
   #values = new Map<Flag, unknown>();
@@ -38,23 +39,25 @@ export class Config {
   constructor(args: string[]) {
     requirePermissions([{ name: "env" }]);
     const named = Deno.env.get("MCP_ENV_FILE");
-    this.#envFile = isSet(named) ? resolve(named) : join(this.root, ".env");
-    this.#fromFile = readEnvFile(this.#envFile, isSet(named));
+    this.envFile = isSet(named) ? resolve(named) : join(this.root, ".env");
+    this.#fromFile = readEnvFile(this.envFile, isSet(named));
     this.#fromPlatform = platformSettings();
     this.rest = this.#takeFlags(args);
     for (const flag of allFlags()) {
-      if (flag.secret) this.#given(flag)?.texts.forEach((text) => this.secrets.add(text));
+      if (flag.secret) this.given(flag)?.texts.forEach((text) => this.secrets.add(text));
     }
   }
 
   /** Throws a `SetupError` if the value is wrong, or is required and missing. */
   get<T>(flag: Flag<T>): T {
     if (!this.#values.has(flag)) {
-      const { texts = [], source = "", base = "." } = this.#given(flag) ?? {};
+      const { texts = [], source = "", base = "." } = this.given(flag) ?? {};
       let value: unknown = parseValue(flag, texts, source);
       if (flag.path || flag.folder) {
         const absolute = (path: unknown): unknown =>
-          typeof path === "string" ? resolve(texts.length > 0 ? base : this.root, path) : path;
+          typeof path === "string"
+            ? resolve(texts.length > 0 ? base : this.root, expandHome(path))
+            : path;
         value = Array.isArray(value) ? value.map(absolute) : absolute(value);
       }
       this.#values.set(flag, value);
@@ -64,20 +67,24 @@ export class Config {
   }
 
   isGiven(flag: Flag): boolean {
-    return this.#given(flag) !== undefined;
+    return this.given(flag) !== undefined;
+  }
+
+  get namesInFile(): string[] {
+    return [...this.#fromFile.keys()];
   }
 
   get limits(): Limits {
     return limitsWith(Object.fromEntries([...limitFlags].map(([name, f]) => [name, this.get(f)])));
   }
 
-  #given(flag: Flag): Given | undefined {
+  given(flag: Flag): Given | undefined {
     const texts = this.#fromFlags.get(flag.env)?.filter(isSet);
     if (texts?.length) return { texts, source: "the command line" };
     const variable = Deno.env.get(flag.env);
     if (isSet(variable)) return { texts: [variable], source: "the environment" };
     const line = this.#fromFile.get(flag.env);
-    if (isSet(line)) return { texts: [line], source: this.#envFile, base: dirname(this.#envFile) };
+    if (isSet(line)) return { texts: [line], source: this.envFile, base: dirname(this.envFile) };
     const preset = this.#fromPlatform[flag.env];
     if (isSet(preset)) return { texts: [preset], source: "Deno Deploy" };
   }
@@ -117,6 +124,12 @@ export class Config {
     }
     return args.filter((_, index) => !taken.has(index));
   }
+}
+
+/** No shell stands between the server and `.env` or a host's configuration. */
+function expandHome(path: string): string {
+  const home = Deno.env.get("HOME") ?? Deno.env.get("USERPROFILE");
+  return path.replace(/^~(?=$|[/\\])/, (tilde) => home ?? tilde);
 }
 
 /** A Desktop bundle passes an optional setting that was left empty as its own placeholder. */

@@ -1,4 +1,5 @@
 import type { Server } from "../../kit/features/server.ts";
+import { declaredSettings } from "../../kit/features/setting.ts";
 import { allFlags } from "./config.ts";
 import { type Flag, flagName } from "./flags.ts";
 import { isSwitch } from "./value.ts";
@@ -6,10 +7,9 @@ import { isSwitch } from "./value.ts";
 /** The text of `--help`. */
 export function helpText(server: Server, commands: Map<string, { usage: string }>): string {
   const rows = allFlags().map((flag) => {
-    const names = `${flag.short ? `-${flag.short}, ` : ""}--${flagName(flag)}`;
     const fallback = defaultOf(flag);
     const note = fallback === undefined ? " (required)" : fallback && ` (${fallback})`;
-    return `  ${names}${
+    return `  ${namesOf(flag)}${
       isSwitch(flag) ? "" : " VALUE"
     }, ${flag.env}\n      ${flag.description}${note}`;
   });
@@ -36,9 +36,25 @@ export function envExample(): string {
   );
 }
 
+/** The table of `docs/settings.md`: the shell's own settings, and the limits. */
+export function settingsTable(): string {
+  const code = (text = ""): string => text && `\`${text}\``;
+  const row = (flag: Flag): string => {
+    const cells = [code(namesOf(flag)), code(flag.env), code(defaultOf(flag)), flag.description];
+    return `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  };
+  const own = allFlags().filter(({ env }) => !declaredSettings.has(env));
+  const head = ["| Flag | Variable | Default | Meaning |", "| --- | --- | --- | --- |"];
+  return ["", "<!-- deno-fmt-ignore -->", ...head, ...own.map(row), "", ""].join("\n");
+}
+
 /** The default as text: empty if there is none, and `undefined` if a value is required. */
 function defaultOf({ schema, secret }: Flag): string | undefined {
   const { success, data } = schema.safeParse(undefined);
   if (!success) return undefined;
   return secret || data === undefined || data === false ? "" : String(data);
+}
+
+function namesOf(flag: Flag): string {
+  return `${flag.short ? `-${flag.short}, ` : ""}--${flagName(flag)}`;
 }

@@ -22,9 +22,17 @@ export function isSwitch(flag: Flag): boolean {
 
 /** A setting's value, from the text given for it: none, one, or one for each repeat of its flag. */
 export function parseValue<T>(flag: Flag<T>, texts: string[], source: string): T {
-  const result = flag.schema.safeParse(texts.length > 0 ? fromText(texts, flag) : undefined);
-  if (result.success) return result.data;
   const name = `${flag.env} (--${flagName(flag)})`;
+  // Taken as it is, it would be a token or a path that anyone can guess.
+  const placeholder = texts.find((text) => /^\$\{[\w.:]+\}$/.test(text));
+  if (placeholder) {
+    throw new SetupError(`${name}, from ${source}: nothing filled in ${placeholder}`);
+  }
+  // A header's value may hold commas, so there only a comma before another name divides.
+  const comma = flag.flag === "header" ? /,(?=\s*[\w-]+:(?!\/\/))/ : undefined;
+  const given = texts.length > 0 ? fromText(texts, shapesOf(flag), comma) : undefined;
+  const result = flag.schema.safeParse(given);
+  if (result.success) return result.data;
   if (texts.length === 0) throw new SetupError(`${name} is required: ${flag.description}`);
   const got = flag.secret ? "" : `; got ${preview(texts.join(", "))}`;
   throw new SetupError(
@@ -32,20 +40,18 @@ export function parseValue<T>(flag: Flag<T>, texts: string[], source: string): T
   );
 }
 
-function fromText(texts: string[], flag: Flag): unknown {
-  const shapes = shapesOf(flag);
+/** The value that typed text stands for: a list with commas, a number, yes or no, or JSON. */
+export function fromText(texts: string[], shapes: Shapes, comma = /,/): unknown {
   const text = texts.at(-1)!;
   if (shapes.admits(text)) return text;
   if (shapes.admits([]) && !/^\s*\[\s*("|-?\d+\s*[,\]]|\])/.test(text)) {
-    // A header's value may hold commas, so there only a comma before another name divides.
-    const comma = flag.flag === "header" ? /,(?=\s*[\w-]+:(?!\/\/))/ : /,/;
     return repair(
       texts.flatMap((one) => one.split(comma)).map((one) => one.trim()).filter(Boolean),
       shapes,
     );
   }
   const word = text.trim().toLowerCase();
-  if (shapes.admits(true) && /^(true|1|yes|on)$/.test(word)) return true;
-  if (shapes.admits(false) && /^(false|0|no|off)$/.test(word)) return false;
+  if (shapes.admits(true) && /^(true|1|yes|y|on)$/.test(word)) return true;
+  if (shapes.admits(false) && /^(false|0|no|n|off)$/.test(word)) return false;
   return shapes.admits(word) ? word : repair(text, shapes);
 }

@@ -1,0 +1,70 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { z } from "zod";
+import { allFlags } from "../../../src/app/settings/config.ts";
+import { flag, flags } from "../../../src/app/settings/flags.ts";
+import { parseValue } from "../../../src/app/settings/value.ts";
+import { SetupError } from "../../../src/kit/mod.ts";
+
+const RUNS = { seed: 6, numRuns: 500 };
+const parse = (schema, text, extras) =>
+  parseValue(flag("IT", schema, "It", extras), [text], "here");
+
+Deno.test("text is read as its setting's type", () => {
+  for (
+    const [schema, text, expected] of [
+      [z.boolean(), "Yes", true],
+      [z.boolean(), "0", false],
+      [z.int(), " 80 ", 80],
+      [z.string(), "007", "007"],
+      [z.enum(["info"]), "INFO", "info"],
+      [z.array(z.string()), "a, b,", ["a", "b"]],
+      [z.array(z.string()), '["a,b"]', ["a,b"]],
+      [z.array(z.int()), "1,2", [1, 2]],
+      [z.object({ a: z.int() }), '{"a":1}', { a: 1 }],
+      [z.coerce.date(), "2027-01-02", new Date("2027-01-02")],
+    ]
+  ) assert.deepEqual(parse(schema, text), expected);
+  const headers = ["A: 1, 2", "B: 3"];
+  assert.deepEqual(parseValue(flags.headers, [headers.join(", ")], "here"), headers);
+});
+
+Deno.test("a wrong value is named, unless it is a secret", () => {
+  assert.throws(
+    () => parse(z.int(), "1,000"),
+    /IT \(--it\), from here: expected number; got "1,000"/,
+  );
+  assert.throws(() => parse(z.boolean(), "ture"), /expected boolean; got "ture"/);
+  assert.throws(() => parse(z.url(), "hunter2", { secret: true }), /Invalid URL$/);
+  assert.throws(() => parse(z.string(), "${TOKEN}"), /nothing filled in \$\{TOKEN\}/);
+});
+
+Deno.test("a value comes back from its own text", () => {
+  fc.assert(
+    fc.property(fc.string(), fc.maxSafeInteger(), fc.array(fc.string()), (text, n, list) => {
+      assert.equal(parse(z.string(), text), text);
+      assert.equal(parse(z.int(), String(n)), n);
+      assert.deepEqual(parse(z.array(z.string()), JSON.stringify(list)), list);
+    }),
+    RUNS,
+  );
+});
+
+Deno.test("any text gives any flag a valid value, or an error that names it", () => {
+  const text = fc.oneof(
+    fc.string({ unit: "binary" }),
+    fc.json(),
+    fc.double().map(String),
+    fc.webUrl(),
+  );
+  fc.assert(
+    fc.property(fc.constantFrom(...allFlags()), text, (flag, text) => {
+      try {
+        return parseValue(flag, [text], "here") !== undefined;
+      } catch (error) {
+        return error instanceof SetupError && error.message.startsWith(flag.env);
+      }
+    }),
+    RUNS,
+  );
+});
