@@ -40,6 +40,7 @@ export {
 export { type Tool, tool, type ToolOptions } from "./features/tool.ts";
 export { isObject, type JsonObject, preview } from "./json.ts";
 export type { UiOptions } from "./features/ui.ts";
+export { PROJECT_URL } from "./project-url.ts";
 export type { JsonSchema } from "./schema/json-schema.ts";
 export type { Schema } from "./schema/schema.ts";
 export type { Space } from "./store/space.ts";

@@ -14,13 +14,21 @@ export function tempDir() {
 
 /** How to start `main` with its data in `dir`, untouched by the developer's own `.env`. */
 export function launchOptions(
-  { main = FIXTURE, dir, args = [], env = {}, denoArgs = ["-A"], config = join(ROOT, "deno.json") },
+  {
+    main = FIXTURE,
+    dir,
+    args = [],
+    env = {},
+    denoArgs = ["-A"],
+    config = join(ROOT, "deno.json"),
+    deno = Deno.execPath(),
+  },
 ) {
   const envFile = join(dir, "empty.env");
   Deno.writeTextFileSync(envFile, "");
   const inherited = Object.entries(Deno.env.toObject()).filter(([name]) => !/^MCP_/.test(name));
   return {
-    command: Deno.execPath(),
+    command: deno,
     args: ["run", "-q", ...denoArgs, "--config", config, main, ...args],
     env: {
       ...Object.fromEntries(inherited),

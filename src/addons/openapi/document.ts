@@ -1,8 +1,14 @@
-import { isObject, type JsonObject, messageOf, preview, SetupError } from "../../kit/mod.ts";
+import {
+  isObject,
+  type JsonObject,
+  messageOf,
+  preview,
+  PROJECT_URL,
+  SetupError,
+} from "../../kit/mod.ts";
 
 const MAX_FILES = 5000;
 const DOWNLOAD_MS = 30_000;
-const PROJECT = new URL("../../../", import.meta.url);
 /** Where the other files of a description are put, so that every reference is a local one. */
 const FILES = "x-files";
 const OUTSIDE_REFERENCE = /\$ref["']?\s*:\s*["']?[^#"'\s]/;
@@ -73,7 +79,7 @@ export function arrayOf(value: unknown): unknown[] {
 async function locate(spec: string): Promise<URL> {
   if (/^(https?|file):/i.test(spec)) return new URL(spec);
   const [path, url] = await Promise.all([import("node:path"), import("node:url")]);
-  return url.pathToFileURL(path.resolve(url.fileURLToPath(PROJECT), spec));
+  return url.pathToFileURL(path.resolve(url.fileURLToPath(PROJECT_URL), spec));
 }
 
 /** Reads a document and the files that it refers to, if they are from the same place. */

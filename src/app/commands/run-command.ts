@@ -31,6 +31,10 @@ const COMMANDS: Record<string, ShellCommand> = {
     "add NAME [--scope S]... [--expires 90d] | list | rotate NAME [--overlap 1h] | revoke NAME",
     () => import("./token.ts"),
   ),
+  bundle: lazy(
+    "[PLATFORM... | all] [--include PATH] [--uncompressed] - write dist/*.mcpb",
+    () => import("./bundle.ts"),
+  ),
   "env-example": lazy(
     "- print every setting, as in .env.example",
     () => import("./env-example.ts"),

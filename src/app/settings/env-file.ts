@@ -1,4 +1,5 @@
-import { parseEnv } from "node:util";
+// A named import would keep a Deno that lacks `parseEnv`, such as Deploy's, from starting at all.
+import util from "node:util";
 import { SetupError } from "../../kit/errors.ts";
 import { requirePermissions } from "../permissions.ts";
 import { statOf } from "../project.ts";
@@ -41,7 +42,10 @@ export function readEnvFile(path: string, mustExist: boolean): Map<string, strin
     if (problem) {
       throw new SetupError(`${path}, line ${text.slice(0, index).split("\n").length}: ${problem}.`);
     }
-    for (const [name, value] of Object.entries(parseEnv(statement))) {
+    if (!util.parseEnv) {
+      throw new SetupError(`Reading ${path} needs Deno 2.7. Upgrade, or set real variables.`);
+    }
+    for (const [name, value] of Object.entries(util.parseEnv(statement))) {
       variables.set(name.toUpperCase(), value!);
     }
   }

@@ -4,8 +4,9 @@ import {
   type Attributes,
   type Context,
   context,
+  createTraceState,
+  isSpanContextValid,
   metrics,
-  propagation,
   ROOT_CONTEXT,
   SpanKind,
   SpanStatusCode,
@@ -13,7 +14,6 @@ import {
 } from "@opentelemetry/api";
 import { ErrorCode, RpcError } from "../errors.ts";
 import type { Server } from "../features/server.ts";
-import type { JsonObject } from "../json.ts";
 import { andThen, type MaybePromise } from "../maybe-promise.ts";
 import type { Registry } from "../registry.ts";
 import type { Runtime } from "../runtime.ts";
@@ -23,6 +23,7 @@ import type { Call, runCall } from "./pipeline.ts";
 export type Trace = (runtime: Runtime, call: Call, run: typeof runCall) => MaybePromise<Outcome>;
 
 const METHODS = { tool: "tools/call", prompt: "prompts/get", resource: "resources/read" };
+const TRACEPARENT = /^00-([\da-f]{32})-([\da-f]{16})-([\da-f]{2})$/;
 const SECONDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300];
 
 /** Records a span and a duration for each pass through a handler. */
@@ -45,8 +46,9 @@ export function tracing({ name, version }: Server): Trace {
       links: transport && parent !== ambient && !call.parent ? [{ context: transport }] : [],
     }, parent);
     const active = trace.setSpan(parent, span);
-    call.meta = { ...call.client.meta };
-    propagation.inject(active, call.meta);
+    const { traceId, spanId, traceFlags } = span.spanContext();
+    const traceparent = `00-${traceId}-${spanId}-0${traceFlags & 1}`;
+    if (isSpanContextValid(span.spanContext())) call.meta = { ...call.client.meta, traceparent };
 
     const startedAt = performance.now();
     const end = (outcome: Outcome): Outcome => {
@@ -69,12 +71,14 @@ export function tracing({ name, version }: Server): Trace {
 
 /** The span of the calling tool, or else the one that the client names, or else the request's. */
 function parentOf({ parent, client }: Call, ambient: Context): Context {
-  const meta = parent?.pass.call.meta ?? client.meta ?? {};
-  const named = propagation.extract<JsonObject>(ROOT_CONTEXT, meta, {
-    keys: Object.keys,
-    get: (from, key) => typeof from[key] === "string" ? from[key] : undefined,
-  });
-  return trace.getSpanContext(named) ? named : ambient;
+  const { traceparent, tracestate } = parent?.pass.call.meta ?? client.meta ?? {};
+  // The API's `propagation` would do this, but on Deno 2.5, which Deploy runs, it does nothing.
+  const [, traceId, spanId, flags] =
+    typeof traceparent === "string" && traceparent.match(TRACEPARENT) || [];
+  const named = { traceId, spanId, traceFlags: parseInt(flags, 16), isRemote: !parent };
+  if (!traceId || !isSpanContextValid(named)) return ambient;
+  const traceState = typeof tracestate === "string" ? createTraceState(tracestate) : undefined;
+  return trace.setSpanContext(ROOT_CONTEXT, { ...named, traceState });
 }
 
 /** Every value here is the author's. What a client chose would leak, and make endless series. */

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { ErrorCode, RpcError, SetupError } from "../errors.ts";
 import { type JsonObject, preview } from "../json.ts";
+import { PROJECT_URL } from "../project-url.ts";
 import type { FeatureOptions } from "./handler.ts";
 import { type Resource, resource } from "./resource.ts";
 
@@ -74,7 +75,7 @@ export function pageOf(tool: WithUi, staticDir?: string): Resource[] {
 // Read each time, so that a page which is built again shows with no restart.
 async function readPage(
   file: string,
-  staticDir = fileURLToPath(new URL("../../../static", import.meta.url)),
+  staticDir = fileURLToPath(new URL("static", PROJECT_URL)),
 ): Promise<string> {
   try {
     return await Deno.readTextFile(join(staticDir, "mcp-ui", file));

@@ -3,8 +3,8 @@ import type { Engine, Job, RunRequest, RunResult } from "../engine.ts";
 import type { Answer, HostCall } from "./quickjs-run.ts";
 import type { FromWorker, ToWorker } from "./worker.ts";
 
-/** A bundle has no `worker.ts`: it must put the bundled worker beside itself, under this name. */
-const WORKER = import.meta.url.endsWith(".ts") ? "./worker.ts" : "./sandbox-worker.js";
+/** `deno pack` turns these files into JavaScript, and rewrites only the names in imports. */
+const WORKER = import.meta.url.endsWith(".ts") ? "./worker.ts" : "./worker.js";
 const IDLE_MS = 60_000;
 
 /** The local engine: a worker thread for each run in progress, kept warm for the next. */
