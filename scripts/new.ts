@@ -81,7 +81,8 @@ const [file, test] = [`src/mcp/${stem}.ts`, `test/mcp/${stem}.test.ts`];
 for (const path of find(file, test)) fail(`${path} exists. Choose another name.`);
 
 const server = read(SERVER);
-if (!/\bfeatures: \[/.test(server)) fail(`${SERVER} has no "features: [" to add the ${kind} to.`);
+const list = /\bfeatures(:| =) \[/;
+if (!list.test(server)) fail(`${SERVER} has no "features: [" to add the ${kind} to.`);
 const camel = (words: string): string => words.replace(/-(.)/g, (_, one) => one.toUpperCase());
 const id = camel(
   isTaken(camel(schemeOf(name)), server) ? `${schemeOf(name)}-${kind}` : schemeOf(name),
@@ -103,7 +104,7 @@ write(
   SERVER,
   server
     .replace(/^[^]*^(import .*|\} from .*);\r?\n/m, `$&import { ${id} } from "./${stem}.ts";\n`)
-    .replace(/\bfeatures: \[/, `$&\n${id},`),
+    .replace(list, `$&\n${id},`),
 );
 await deno("fmt", "-q", file, test, SERVER);
 console.log(`Wrote ${file} and ${test}, and added ${id} to ${SERVER}.`);

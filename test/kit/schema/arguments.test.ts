@@ -96,6 +96,7 @@ Deno.test('z.coerce does not make 0 of "", or true of "false"', () =>
   expectAll(z.object({ n: z.coerce.number().min(0), on: z.coerce.boolean() }), [
     [{ n: "2", on: "false" }, { n: 2, on: false }],
     [{ n: "", on: true }, /n: expected number; got ""/],
+    [{ n: 1, on: "" }, /on: expected boolean; got ""/],
     [{ n: "-1", on: true }, /n: Too small/],
   ]));
 

@@ -2,9 +2,17 @@ import assert from "node:assert/strict";
 import { audio, link, prompt } from "../../../src/kit/mod.ts";
 import { connect } from "../../../src/kit/testing.ts";
 import { oneTool } from "../../support/one-tool.ts";
+import { startHttp } from "../../support/process.ts";
+import { post, replyOf } from "../../support/wire.ts";
 
 const run = () => [link("notes://1", { name: "Plan" }), audio("AAAA", "audio/wav")];
 const features = [oneTool({ run }), prompt({ name: "it", description: "It", access: "open", run })];
+
+Deno.test("an empty array of params is no params", async () => {
+  await using server = await startHttp();
+  const { result } = await replyOf(post(server.url, { id: 1, method: "tools/list", params: [] }));
+  assert.equal(result.tools[0].name, "echo");
+});
 
 for (
   const [protocolVersion, types] of [
