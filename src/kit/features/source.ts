@@ -7,10 +7,10 @@ import type { Feature, Features } from "./server.ts";
 import type { ServiceContext } from "./service.ts";
 
 /** The experimental capability under which a server states its id, as `{ id }`. */
-export const SERVER_ID = "deno-mcp-kit/server";
+export const SERVER_ID = "gateway/server";
 
 /** The key in `_meta` of the ids of the servers that a request has passed through. */
-export const TRAIL = "deno-mcp-kit/via";
+export const TRAIL = "gateway/via";
 
 /** What a source can do, from its start until the server stops. */
 export interface SourceContext extends ServiceContext {

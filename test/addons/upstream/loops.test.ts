@@ -38,8 +38,8 @@ Deno.test("in a ring of three servers, each serves the other two once, and itsel
 
   // A call that has been through c is not sent there again, two servers further on.
   const { tools } = await mcp.client.listTools();
-  const [cId] = tools.at(-1)._meta["deno-mcp-kit/via"];
-  const result = await mcp.call("b_c_own", {}, { _meta: { "deno-mcp-kit/via": [cId] } });
+  const [cId] = tools.at(-1)._meta["gateway/via"];
+  const result = await mcp.call("b_c_own", {}, { _meta: { "gateway/via": [cId] } });
   assert.match(result.text, /Refused as a loop/);
 });
 
@@ -56,7 +56,7 @@ Deno.test("a call that another maker's proxy sends back is refused, after one ro
   const result = await mcp.call("again");
   assert.deepEqual([result.isError, rounds], [true, 1]);
   assert.match(result.text, /Refused as a loop/);
-  const long = { "deno-mcp-kit/via": Array.from({ length: 1000 }, (_, i) => `s${i}`) };
+  const long = { "gateway/via": Array.from({ length: 1000 }, (_, i) => `s${i}`) };
   const { content } = await mcp.client.callTool({ name: "again", _meta: long });
   assert.match(content[0].text, /passed through 8 servers/);
 });

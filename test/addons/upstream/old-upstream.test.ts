@@ -96,7 +96,7 @@ Deno.test("the upstream gets this server's token and the trace, and nothing else
   await until(async () => (await toolNames(mcp)).includes("a"));
   const trace = { traceparent: `00-${"a".repeat(32)}-${"b".repeat(16)}-01`, tracestate: "k=v" };
   const result = await mcp.call("a", {}, { _meta: { ...trace, private: "x" } });
-  const { "deno-mcp-kit/via": trail, ...meta } = JSON.parse(result.text)._meta;
+  const { "gateway/via": trail, ...meta } = JSON.parse(result.text)._meta;
   assert.deepEqual(meta, trace);
   assert.equal(trail.length, 1);
   assert.deepEqual(
