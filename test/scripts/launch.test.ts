@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { ERAS, openClient } from "../support/clients.ts";
-import { tempDir } from "../support/process.ts";
+import { freePort, tempDir } from "../support/process.ts";
 import { copyProject, serverWith } from "../support/project-copy.ts";
 import { until } from "../support/wait.ts";
 
@@ -62,7 +61,7 @@ const reconnectionOptions = {
 Deno.test("deno task dev reloads on save, and clients of both eras carry on", async () => {
   using project = copyProject();
   project.write("src/mcp/server.ts", serverWith('open("first", () => "old")'));
-  await using dev = project.start("task", "-q", "dev", "--port", String(await freePort()));
+  await using dev = project.start("task", "-q", "dev", "--port", String(freePort()));
   const starts = () => dev.log.filter(({ message }) => message === "Listening");
   await until(() => starts().length === 1, "the first start", 60_000);
   await using stack = new AsyncDisposableStack();
@@ -91,12 +90,3 @@ Deno.test("deno task dev reloads on save, and clients of both eras carry on", as
   }
   await until(() => clients[0].notices.some(({ method }) => /tools\/list_changed/.test(method)));
 });
-
-/** A restart must come back on the same port, so port 0 will not do. */
-async function freePort() {
-  const server = createServer();
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
-}

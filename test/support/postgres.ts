@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import pg from "pg";
+import { freePort } from "./process.ts";
 import { findProgram, testWith } from "./programs.ts";
 
 const DEBIAN = "/usr/lib/postgresql";
@@ -69,19 +70,6 @@ export async function startPostgres() {
   };
   await server.start();
   return server;
-}
-
-/** A port below the range that the system hands out, so that nothing takes it during a restart. */
-function freePort() {
-  for (;;) {
-    const port = 20_000 + Math.floor(Math.random() * 10_000);
-    try {
-      Deno.listen({ hostname: "127.0.0.1", port }).close();
-      return port;
-    } catch (error) {
-      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
-    }
-  }
 }
 
 function debianFolders() {

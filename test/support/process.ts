@@ -114,3 +114,16 @@ export async function startHttp({ args = [], port = 0, ...options } = {}) {
   const url = listening().url.replace("localhost", "127.0.0.1");
   return Object.assign(server, { url, base: new URL(url).origin, port: Number(new URL(url).port) });
 }
+
+/** A port below the range that the system hands out, so that nothing takes it during a restart. */
+export function freePort() {
+  for (;;) {
+    const port = 20_000 + Math.floor(Math.random() * 10_000);
+    try {
+      Deno.listen({ hostname: "127.0.0.1", port }).close();
+      return port;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
+    }
+  }
+}

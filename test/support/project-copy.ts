@@ -1,8 +1,9 @@
-import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT, spawn, tempDir } from "./process.ts";
+import { spawn, tempDir } from "./process.ts";
+import { copyFromRoot, writeFiles } from "./project.ts";
 import { until } from "./wait.ts";
 
+const KIT = ["deno.json", "deno.lock", "src/kit", "src/app", "scripts", "static"];
 const EMPTY_SERVER = `import { defineServer } from "../kit/mod.ts";
 
 export const server = defineServer({ name: "copy", version: "1.0.0", features: [] });
@@ -21,10 +22,7 @@ export function copyProject(paths) {
   const project = {
     root,
     read: (path) => Deno.readTextFileSync(join(root, path)),
-    write(path, text) {
-      Deno.mkdirSync(join(root, path, ".."), { recursive: true });
-      Deno.writeTextFileSync(join(root, path), text);
-    },
+    write: (path, text) => writeFiles(root, { [path]: text }),
     /** Starts Deno in the copy, with the copy's own `.env` and data. */
     start: (...args) => spawn({ dir: dir.path, cwd: root, bare: args }),
     async run(...args) {
@@ -35,15 +33,8 @@ export function copyProject(paths) {
     task: (...args) => project.run("task", "-q", ...args),
     [Symbol.dispose]: dir[Symbol.dispose],
   };
-  for (
-    const path of paths ?? ["deno.json", "deno.lock", "src/kit", "src/app", "scripts", "static"]
-  ) {
-    cpSync(join(ROOT, path), join(root, path), { recursive: true });
-  }
-  if (!paths) {
-    project.write("main.ts", MAIN);
-    project.write("src/mcp/server.ts", EMPTY_SERVER);
-  }
+  copyFromRoot(root, paths ?? KIT);
+  if (!paths) writeFiles(root, { "main.ts": MAIN, "src/mcp/server.ts": EMPTY_SERVER });
   return project;
 }
 
