@@ -4,7 +4,7 @@ import { ERAS, openClient } from "../support/clients.ts";
 import { DEPLOY_ENV, HOST, startDeployment } from "../support/deploy.ts";
 import { oldestTest, onOldest } from "../support/oldest-deno.ts";
 import { postgresTest } from "../support/postgres.ts";
-import { run, tempDir } from "../support/process.ts";
+import { run, startHttp, tempDir } from "../support/process.ts";
 import { until } from "../support/wait.ts";
 
 const TOKEN = "a-token-for-the-rehearsal-0123456789";
@@ -65,6 +65,14 @@ oldestTest("a Deno Deploy rehearsal, with Deno KV on the oldest Deno", async () 
   const env = { ...oldest.env, MCP_HTTP_BEARER_TOKEN: TOKEN };
   await using deployment = await startDeployment({ ...oldest, dir: dir.path, env });
   await rehearse(deployment, TOKEN);
+});
+
+oldestTest("the oldest Deno reads a store that this one wrote", async () => {
+  using dir = tempDir();
+  const { stdout } = await run({ dir: dir.path, args: ["token", "add", "ada"] });
+  await using server = await startHttp({ dir: dir.path, ...await onOldest(dir.path) });
+  await using mcp = await openClient({ era: "2025", url: server.url, token: stdout.trim() });
+  assert.match((await mcp.call("whoami")).text, /ada/);
 });
 
 postgresTest("a Deno Deploy rehearsal, with PostgreSQL", async ({ url }) => {

@@ -11,6 +11,7 @@ import {
   StoreOutage,
   type Write,
 } from "./database.ts";
+import { packRecord, unpackRecord } from "./kv-record.ts";
 
 // Deno KV takes 64 KiB in a value and 800 KiB in a commit. Whatever does not fit is written first
 // as the parts of a blob, and the commit then only points at it.
@@ -28,7 +29,6 @@ interface Blob {
 }
 
 interface Head {
-  value?: Uint8Array;
   blob?: Blob;
   expiresAt?: number;
 }
@@ -47,7 +47,7 @@ class KvDatabase implements Database {
   }
 
   async *list(start: string, end: string): AsyncIterable<Row> {
-    for await (const entry of this.#scan<Head>({ start: ["row", start], end: ["row", end] })) {
+    for await (const entry of this.#scan({ start: ["row", start], end: ["row", end] })) {
       const row = await this.#row(String(entry.key[1]), entry);
       if (row) yield row;
     }
@@ -76,15 +76,14 @@ class KvDatabase implements Database {
       }
       const head: Head = { expiresAt };
       if (value.length <= Math.min(room, PART_BYTES)) {
-        head.value = value;
         room -= value.length;
       } else {
         head.blob = await this.#upload(key, value);
         uploads.push(head.blob);
-        atomic.set(keyOf(head.blob), { ...head.blob, committed: true });
+        atomic.set(keyOf(head.blob), packRecord({ ...head.blob, committed: true }));
       }
       const expireIn = expiresAt && Math.max(1, Math.ceil(expiresAt - Date.now()));
-      atomic.set(["row", key], head, { expireIn });
+      atomic.set(["row", key], packRecord(head, head.blob ? undefined : value), { expireIn });
     }
     const { ok } = await unlocked(() => atomic.commit());
     for (const blob of uploads) {
@@ -103,15 +102,15 @@ class KvDatabase implements Database {
     return Promise.resolve(this.kv.close());
   }
 
-  #head(key: string): Promise<Deno.KvEntryMaybe<Head>> {
-    return unlocked(() => this.kv.get<Head>(["row", key]));
+  #head(key: string): Promise<Deno.KvEntryMaybe<Uint8Array>> {
+    return unlocked(() => this.kv.get<Uint8Array>(["row", key]));
   }
 
-  async *#scan<T>(selector: Deno.KvListSelector): AsyncIterable<Deno.KvEntry<T>> {
+  async *#scan(selector: Deno.KvListSelector): AsyncIterable<Deno.KvEntry<Uint8Array>> {
     let cursor: string | undefined;
     for (let limit = 32;; limit = Math.min(limit * 2, 256)) {
       const page = await unlocked(async () => {
-        const entries = this.kv.list<T>(selector, { limit, cursor });
+        const entries = this.kv.list<Uint8Array>(selector, { limit, cursor });
         return { entries: await Array.fromAsync(entries), next: () => entries.cursor };
       });
       yield* page.entries;
@@ -120,11 +119,11 @@ class KvDatabase implements Database {
     }
   }
 
-  async #row(key: string, entry: Deno.KvEntry<Head>): Promise<Row | undefined> {
-    const { value = new Uint8Array(), blob, expiresAt } = entry.value;
+  async #row(key: string, entry: Deno.KvEntry<Uint8Array>): Promise<Row | undefined> {
+    const { value, blob, expiresAt } = unpackRecord<Head>(entry.value);
     const row = { key, value, version: entry.versionstamp, expiresAt };
     if (!blob || !isLive(row)) return row;
-    const parts = await Array.fromAsync(this.#scan<Uint8Array>({ prefix: ["part", blob.id] }));
+    const parts = await Array.fromAsync(this.#scan({ prefix: ["part", blob.id] }));
     if (parts.length === blob.parts) {
       return { ...row, value: Buffer.concat(parts.map((part) => part.value)) };
     }
@@ -138,7 +137,7 @@ class KvDatabase implements Database {
     const parts = Math.ceil(value.length / PART_BYTES);
     const blob = { key, id: randomId(), parts, startedAt: Date.now() };
     for (let first = 0; first < parts; first += PARTS_PER_COMMIT) {
-      const atomic = this.kv.atomic().set(keyOf(blob), blob);
+      const atomic = this.kv.atomic().set(keyOf(blob), packRecord(blob));
       for (let n = first; n < Math.min(first + PARTS_PER_COMMIT, parts); n++) {
         // A copy, because a view would be stored with the whole of its buffer.
         const part = new Uint8Array(value.subarray(n * PART_BYTES, (n + 1) * PART_BYTES));
@@ -151,9 +150,11 @@ class KvDatabase implements Database {
 
   /** Removes the blobs that no row points at, and never will again. */
   async #collect(prefix: Deno.KvKey): Promise<void> {
-    for await (const { value: blob } of this.#scan<Blob>({ prefix })) {
+    for await (const { value } of this.#scan({ prefix })) {
+      const blob = unpackRecord<Blob>(value);
       if (!blob.committed && Date.now() - blob.startedAt < ABANDONED_MS) continue;
-      const head = (await this.#head(blob.key)).value;
+      const stored = (await this.#head(blob.key)).value;
+      const head = stored && unpackRecord<Head>(stored);
       const inUse = head?.blob?.id === blob.id && isLive(head);
       if (!inUse) await this.#remove(blob);
     }
