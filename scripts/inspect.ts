@@ -8,7 +8,7 @@ const folder = Deno.makeTempDirSync({ prefix: "inspect-" });
 addEventListener("unload", () => Deno.removeSync(folder, { recursive: true }));
 
 const query = ["run", "-q", "-P=server", "--allow-read", "main.ts", "connect", "claude-code"];
-const config = await deno(...query);
+const config = await deno(...query, "--quiet");
 const path = join(folder, "mcp.json");
 Deno.writeTextFileSync(path, config);
 // A stdio server has no sign-in to remember, so the Inspector need not ask for the keychain.

@@ -51,12 +51,13 @@ export function tidyManifest(removedFiles: string[], keptFiles: string[]): void 
   const [removed, kept] = [codeOf(removedFiles), codeOf(keptFiles)];
   const names = (code: string, name: string): boolean =>
     code.includes(`"${name}"`) || code.includes(`"${name}/`);
-  const manifest = JSON.parse(read("deno.json"));
-  delete manifest.tasks.setup;
-  for (const name of Object.keys(manifest.imports)) {
-    if (names(removed, name) && !names(kept, name)) delete manifest.imports[name];
-  }
-  write("deno.json", JSON.stringify(manifest, null, 2));
+  const isUnused = (name: string): boolean => names(removed, name) && !names(kept, name);
+  // By line, to keep the file's layout. A comma may then be left before a closing brace.
+  const lines = read("deno.json").split("\n").filter((line) => {
+    const [, key, value] = line.match(/"(.+?)": "(.*)"/) ?? [];
+    return key !== "setup" && !(value?.startsWith("npm:") && isUnused(key));
+  });
+  write("deno.json", lines.join("\n").replace(/,(?=\s*\n *\})/g, ""));
 }
 
 export function writeReadme(name: string, description: string): void {

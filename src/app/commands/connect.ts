@@ -58,13 +58,15 @@ const HOSTS: Record<string, Host> = {
 
 /** Prints the configuration. The advice goes to standard error, so that the rest can be piped. */
 export function run(args: string[], { config, server }: Shell): Promise<string> {
-  const [hostName, ...more] = args.filter((arg) => arg !== "--http" && arg !== "--token");
+  const [hostName, ...more] = args.filter((arg) => !/^--(http|token|quiet)$/.test(arg));
   if (!Object.hasOwn(HOSTS, hostName) || more.length > 0) {
-    throw new SetupError(`Use: connect ${Object.keys(HOSTS).join("|")} [--http] [--token]`);
+    throw new SetupError(
+      `Use: connect ${Object.keys(HOSTS).join("|")} [--http] [--token] [--quiet]`,
+    );
   }
   const host = HOSTS[hostName];
   const name = server.name.replace(/[^\w-]+/g, "-");
-  console.error(`Add this to ${host.where}.`);
+  if (!args.includes("--quiet")) console.error(`Add this to ${host.where}.`);
   if (!args.includes("--http") && !args.includes("--token")) {
     return Promise.resolve(JSON.stringify(host.stdio(name, launchOf(config)), null, 2));
   }

@@ -5,6 +5,7 @@ import type { Caller } from "../../kit/features/access.ts";
 import { randomId } from "../../kit/ids.ts";
 import { logFailure } from "../../kit/log.ts";
 import type { RequestId } from "../../kit/protocol/exchange.ts";
+import { withOldContent } from "../../kit/protocol/old-content.ts";
 import { type Reply, textOf } from "../../kit/protocol/reply.ts";
 import { follow } from "../../kit/runs/follow.ts";
 import { isHeld } from "../../kit/runs/lease.ts";
@@ -135,7 +136,8 @@ export class ResumedStream implements OpenRequest {
           resumable: log,
         },
       };
-      return replies.write(requestId!, "2025", await follow(runtime, client, run, Date.now()));
+      const ending = await follow(runtime, client, run, Date.now());
+      return replies.write(requestId!, "2025", withOldContent(ending, session.version));
     } catch (error) {
       return replies.writeError(error, requestId);
     }

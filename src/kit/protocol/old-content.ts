@@ -7,7 +7,7 @@ export const LINKS_SINCE = "2025-06-18";
 
 /** A result for a client of an older `version`, which rejects all of it for one unknown type. */
 export function withOldContent(ending: Ending, version: string): Ending {
-  if ("error" in ending) return ending;
+  if (version >= LINKS_SINCE || "error" in ending) return ending;
   const older = (block: ContentBlock): ContentBlock => {
     if (block.type === "resource_link") {
       const about = [block.name, block.description].filter((text) => text && text !== block.uri);
