@@ -47,7 +47,8 @@ export function pinnedRequest(hop: Hop, addresses: LookupAddress[]): Promise<Res
       headers,
       // An agent of its own. A pool would match connections by name, and a proxy from the
       // environment would resolve the name again: neither goes by the address that was checked.
-      agent: new scheme.Agent({ proxyEnv: {} }),
+      // The cast is for Deno's own Node types, which lack `proxyEnv`.
+      agent: new scheme.Agent({ proxyEnv: {} } as http.AgentOptions),
       lookup(_name, { all }, done) {
         if (all) done(null, addresses);
         else done(null, addresses[0].address, addresses[0].family);
