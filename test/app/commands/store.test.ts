@@ -35,8 +35,9 @@ async function contents(place) {
 function importing({ env }, text) {
   const process = spawn({ env, args: ["store", "import"], stdin: "piped" });
   const writer = process.child.stdin.getWriter();
-  const written = writer.write(new TextEncoder().encode(text));
-  return Object.assign(process, { end: () => written.then(() => writer.close()) });
+  // An import that refuses its input may exit before it has read it all.
+  const written = writer.write(new TextEncoder().encode(text)).catch(() => {});
+  return Object.assign(process, { end: () => written.then(() => writer.close()).catch(() => {}) });
 }
 
 postgresTest("a backup moves a store to PostgreSQL and back, whole", async (postgres) => {
