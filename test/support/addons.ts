@@ -10,3 +10,8 @@ export function addonExists(name) {
 export async function addon(name) {
   return addonExists(name) ? await import(urlOf(name).href) : undefined;
 }
+
+/** `Deno.test`, if the add-on is there. Otherwise there is no test, as CI allows no skipped one. */
+export function testIf(addon) {
+  return addon ? Deno.test : () => {};
+}

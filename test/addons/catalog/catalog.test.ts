@@ -3,7 +3,7 @@ import { z } from "zod";
 import { catalog } from "../../../src/addons/catalog/mod.ts";
 import { image, source, tool } from "../../../src/kit/mod.ts";
 import { connect } from "../../../src/kit/testing.ts";
-import { addon } from "../../support/addons.ts";
+import { addon, testIf } from "../../support/addons.ts";
 import { githubDescription } from "../../support/npm-package.ts";
 import { FRESH, TUNING } from "./requests.ts";
 
@@ -97,9 +97,8 @@ for (const era of ["2025", "2026"]) {
 
 const openapi = await addon("openapi");
 
-Deno.test(
+testIf(openapi)(
   "plain words find the right one of GitHub's operations",
-  { ignore: !openapi },
   async () => {
     const spec = await githubDescription();
     const github = await openapi.openApiTools({

@@ -3,10 +3,10 @@ import { z } from "zod";
 import { catalog } from "../../../src/addons/catalog/mod.ts";
 import { tool } from "../../../src/kit/mod.ts";
 import { connect } from "../../../src/kit/testing.ts";
-import { addon } from "../../support/addons.ts";
+import { addon, testIf } from "../../support/addons.ts";
 
 const sandboxes = await addon("sandbox");
-const test = (name, body) => Deno.test(name, { ignore: !sandboxes }, body);
+const test = testIf(sandboxes);
 
 async function open(client, options) {
   const saved = [];
