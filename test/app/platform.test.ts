@@ -93,6 +93,12 @@ Deno.test("on Deno Deploy, it serves neither without authentication nor from a f
   assert.match(onDisk.stderr, /keeps no files.*Unset MCP_KV_PATH/);
 });
 
+Deno.test("an address that the platform imposes needs authentication, too", async () => {
+  const env = { DENO_SERVE_ADDRESS: "tcp:127.0.0.1:0" };
+  const { stderr } = await run({ args: ["--no-stdio"], env });
+  assert.match(stderr, /has DENO_SERVE_ADDRESS, so it needs authentication/);
+});
+
 Deno.test("--kv-url goes to the hosted store with its token, and reports a refusal", async () => {
   let authorization;
   await using host = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {

@@ -73,6 +73,8 @@ function checkAuthentication({ config, hooks }: Shell, gate: Gate): void {
   const exposure = [
     publicUrl && "has a public URL",
     !isLoopback(name) && `listens on ${name}`,
+    // Deno lets this variable override the address that is asked for.
+    Deno.env.get("DENO_SERVE_ADDRESS") && "has DENO_SERVE_ADDRESS",
     config.get(flags.trustProxy) && "has --trust-proxy",
     config.get(flags.requireAuth) && "has --require-http-auth",
   ].find(Boolean);
