@@ -44,3 +44,4 @@ export { PROJECT_URL } from "./project-url.ts";
 export type { JsonSchema } from "./schema/json-schema.ts";
 export type { Schema } from "./schema/schema.ts";
 export type { Space } from "./store/space.ts";
+export { waitOrAbort } from "./wait-or-abort.ts";

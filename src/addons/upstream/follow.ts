@@ -1,5 +1,4 @@
-import { setTimeout as delay } from "node:timers/promises";
-import type { SourceContext } from "../../kit/mod.ts";
+import { type SourceContext, waitOrAbort } from "../../kit/mod.ts";
 import { causeOf } from "./failure.ts";
 import { Link } from "./link.ts";
 import { type Lists, readLists, type Report } from "./lists.ts";
@@ -55,16 +54,11 @@ export async function follow(options: UpstreamOptions, ctx: SourceContext): Prom
         failures++;
       }
       tried.abort();
-      await pause(Math.min(GAP_MS * 2 ** failures, MAX_RETRY_MS), ctx.signal);
-      if (failures === 0) await pause(refreshMs, AbortSignal.any([ctx.signal, stale.signal]));
+      await waitOrAbort(Math.min(GAP_MS * 2 ** failures, MAX_RETRY_MS), ctx.signal);
+      if (failures === 0) await waitOrAbort(refreshMs, AbortSignal.any([ctx.signal, stale.signal]));
     }
   }
 
   keepUp();
-  await pause(START_MS, tried.signal);
-}
-
-/** Waits for `ms`, or until `signal` is aborted. */
-function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return delay(ms, undefined, { signal }).catch(() => {});
+  await waitOrAbort(START_MS, tried.signal);
 }

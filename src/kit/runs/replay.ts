@@ -1,7 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { AsyncLocalStorage } from "node:async_hooks";
 import { setImmediate } from "node:timers";
-import { setTimeout as delay } from "node:timers/promises";
 import { TASKS_EXTENSION } from "../call/client.ts";
 import type { StepInfo, StepOptions } from "../call/context.ts";
 import type { Outcome } from "../call/outcome.ts";
@@ -12,6 +11,7 @@ import type { JsonObject } from "../json.ts";
 import { logFailure } from "../log.ts";
 import type { MaybePromise } from "../maybe-promise.ts";
 import type { Transaction } from "../store/store.ts";
+import { waitOrAbort } from "../wait-or-abort.ts";
 import { Journal } from "./journal.ts";
 import { checkAskable, type Question } from "./question.ts";
 import type { Pause } from "./run.ts";
@@ -160,7 +160,8 @@ export class Replay {
     }
     await this.#operate<void>(async () => {
       if (run?.task && !this.#isInStep) return this.#waitFor({ wakeAt });
-      await delay(Math.min(wakeAt - Date.now(), 2 ** 31 - 1), null, { signal: this.pass.signal });
+      await waitOrAbort(Math.min(wakeAt - Date.now(), 2 ** 31 - 1), this.pass.signal);
+      this.pass.signal.throwIfAborted();
     });
   }
 
