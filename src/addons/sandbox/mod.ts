@@ -4,19 +4,28 @@
  * @module
  */
 import { z } from "zod";
-import { type Context, type Enabled, service, setting, SetupError } from "../../kit/mod.ts";
+import {
+  type Context,
+  type Enabled,
+  service,
+  setting,
+  SetupError,
+  ToolError,
+} from "../../kit/mod.ts";
 import type { Engine, RunLimits, RunRequest, RunResult } from "./engine.ts";
 import { Slots } from "./slots.ts";
 
 export type { RunRequest, RunResult };
 
 export interface SandboxOptions extends Partial<RunLimits> {
-  /** Runs at once in one process. Others wait their turn for a short while. */
+  /** It bounds the memory that removing types takes, which `maxMemoryBytes` does not count. */
+  maxCodeChars?: number;
+  /** Runs at once in one process; one caller gets half. Others wait their turn for a short while. */
   maxRuns?: number;
 }
 
 export interface Sandbox {
-  /** Whatever the code does, it ends as a result. This rejects when `ctx.signal` aborts. */
+  /** Whatever the code does, it ends as a result. This rejects if it is refused or cancelled. */
   run(request: RunRequest, ctx: Context): Promise<RunResult>;
   /** What to tell a model about each engine. Exactly one is enabled, so make a tool for each. */
   engines: { enabled: Enabled; description: string }[];
@@ -27,6 +36,7 @@ const DEFAULTS: Required<SandboxOptions> = {
   maxMemoryBytes: 64 * 2 ** 20,
   maxOutputChars: 50_000,
   maxValueChars: 4 * 2 ** 20,
+  maxCodeChars: 2 ** 18,
   maxRuns: 4,
 };
 
@@ -56,17 +66,21 @@ const remoteEngine = service(async ({ use }) =>
  * ```
  */
 export function sandbox(options: SandboxOptions = {}): Sandbox {
-  const { maxRuns, ...limits } = checked({ ...DEFAULTS, ...options });
+  const { maxCodeChars, maxRuns, ...limits } = checked({ ...DEFAULTS, ...options });
   const slots = new Slots(maxRuns);
   return {
-    async run({ code, language, timeoutMs = limits.timeoutMs, input, functions }, { signal, use }) {
+    async run({ code, language, timeoutMs = limits.timeoutMs, input, functions }, ctx) {
+      const { caller, signal, use } = ctx;
+      if (code.length > maxCodeChars) {
+        throw new ToolError(`The code is too long (maxCodeChars is ${maxCodeChars}).`);
+      }
       const inputJson = JSON.stringify(input);
       // A script's "#!" line is no part of a function's body.
       code = code.replace(/^\uFEFF?#!/, "//");
       const job = { ...checked({ ...limits, timeoutMs }), code, language, inputJson };
       // A VM has no way to call back.
       const engine = await use<Engine>(use(token) && !functions ? remoteEngine : localEngine);
-      return await slots.hold(signal, () => engine.run(job, signal, functions));
+      return await slots.hold(caller.id, signal, () => engine.run(job, signal, functions));
     },
     engines: [{
       enabled: (use) => !use(token),

@@ -4,42 +4,56 @@ const WAITERS_PER_SLOT = 32;
 /** Short, because a run that holds a slot may be waiting for the one that wants it. */
 const MAX_WAIT_MS = 10_000;
 
-/** Lets a few runs go at once, and a few more wait their turn. */
+/** Lets a few runs go at once, and a few more wait their turn. One caller gets half of each. */
 export class Slots {
-  #taken = 0;
-  #waiting = new Set<() => void>();
+  /** The caller of each run in progress. */
+  #running: string[] = [];
+  #waiting = new Set<{ caller: string; admit(): void }>();
+  #share: number;
 
-  constructor(private size: number) {}
+  constructor(private size: number) {
+    this.#share = Math.ceil(size / 2);
+  }
 
-  async hold<T>(signal: AbortSignal, act: () => Promise<T>): Promise<T> {
+  async hold<T>(caller: string, signal: AbortSignal, act: () => Promise<T>): Promise<T> {
     signal.throwIfAborted();
-    if (this.#taken < this.size) this.#taken++;
-    else await this.#wait(signal);
+    if (this.#hasRoomFor(caller)) this.#running.push(caller);
+    else await this.#wait(caller, signal);
     try {
       signal.throwIfAborted();
       return await act();
     } finally {
-      const [next] = this.#waiting;
-      if (next) next();
-      else this.#taken--;
+      this.#running.splice(this.#running.indexOf(caller), 1);
+      [...this.#waiting].find((one) => this.#hasRoomFor(one.caller))?.admit();
     }
   }
 
-  #wait(signal: AbortSignal): Promise<void> {
+  #hasRoomFor(caller: string): boolean {
+    const own = this.#running.filter((one) => one === caller);
+    return this.#running.length < this.size && own.length < this.#share;
+  }
+
+  #wait(caller: string, signal: AbortSignal): Promise<void> {
     const busy = new ToolError(`The sandbox is busy (maxRuns is ${this.size}). Try again shortly.`);
-    if (this.#waiting.size >= this.size * WAITERS_PER_SLOT) throw busy;
+    const room = this.size * WAITERS_PER_SLOT;
+    const own = [...this.#waiting].filter((one) => one.caller === caller);
+    if (this.#waiting.size >= room || own.length >= room / 2) throw busy;
     return new Promise((resolve, reject) => {
       const leave = (settle: () => void): void => {
-        this.#waiting.delete(admit);
+        this.#waiting.delete(waiter);
         clearTimeout(timer);
         signal.removeEventListener("abort", cancel);
         settle();
       };
-      const admit = (): void => leave(resolve);
+      const admit = (): void => {
+        this.#running.push(caller);
+        leave(resolve);
+      };
+      const waiter = { caller, admit };
       const cancel = (): void => leave(() => reject(signal.reason));
       const timer = setTimeout(() => leave(() => reject(busy)), MAX_WAIT_MS);
       signal.addEventListener("abort", cancel);
-      this.#waiting.add(admit);
+      this.#waiting.add(waiter);
     });
   }
 }

@@ -15,7 +15,7 @@ export const executeCode = box.engines.map(({ enabled, description }) =>
     access: ["code:execute"],
     annotations: { readOnlyHint: true, openWorldHint: false },
     input: z.object({
-      code: z.string().max(200_000).describe("The program"),
+      code: z.string().describe("The program"),
       language: z.enum(["typescript", "javascript"]).default("typescript").describe("Its language"),
       timeoutMs: z.number().int().min(1).max(30_000).default(5000).describe("Its time limit"),
     }),

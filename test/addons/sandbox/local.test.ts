@@ -129,12 +129,35 @@ Deno.test("runs past the limit wait their turn, and a crowd is refused", async (
   await using box = await openSandbox({ maxRuns: 1, functions: () => ({ wait }) });
   const first = box.run("await wait()");
   await until(() => entered === 1);
-  const others = Array.from({ length: 33 }, () => box.call("await wait()"));
+  const others = Array.from({ length: 17 }, () => box.call("await wait()"));
   assert.match((await Promise.race(others)).content[0].text, /busy \(maxRuns is 1\)/);
   assert.equal(entered, 1);
   gate.resolve();
   await Promise.all([first, ...others]);
-  assert.equal(entered, 33);
+  assert.equal(entered, 17);
+});
+
+Deno.test("one caller's crowd leaves room for another caller", async () => {
+  const gate = Promise.withResolvers();
+  let entered = 0;
+  const functions = () => ({ wait: () => (entered++, gate.promise) });
+  const shared = sandbox({ maxRuns: 2, timeoutMs: 40_000 });
+  await using ann = await openSandbox({ shared, functions, caller: { id: "ann" } });
+  await using bob = await openSandbox({ shared, caller: { id: "bob" } });
+  const crowd = Array.from({ length: 34 }, () => ann.call("await wait()"));
+  assert.match((await Promise.race(crowd)).content[0].text, /busy/);
+  const runs = await Promise.all([bob.run("return 1"), bob.run("return 2")]);
+  assert.deepEqual(runs.map(({ value }) => value), [1, 2]);
+  assert.ok(entered <= 1);
+  gate.resolve();
+  await Promise.all(crowd);
+});
+
+Deno.test("code that is too long is refused before its types are removed", async () => {
+  await using box = await openSandbox();
+  const { content } = await box.call("1;".repeat(2 ** 17 + 1), { language: "typescript" });
+  assert.equal(content[0].text, "The code is too long (maxCodeChars is 262144).");
+  assert.equal((await box.run("1;".repeat(2 ** 17), { language: "typescript" })).exitCode, 0);
 });
 
 Deno.test("a limit that makes no sense is refused by name", () => {

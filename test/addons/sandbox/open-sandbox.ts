@@ -4,9 +4,9 @@ import { tool } from "../../../src/kit/mod.ts";
 import { connect } from "../../../src/kit/testing.ts";
 
 /** A sandbox behind a tool. `run` gives the run's result; `call` gives the tool's. */
-export async function openSandbox({ settings, functions, ...options } = {}) {
+export async function openSandbox({ settings, functions, caller, shared, ...options } = {}) {
   // Generous, so that only a test which asks for the time limit meets it on a loaded machine.
-  const box = sandbox({ timeoutMs: 40_000, ...options });
+  const box = shared ?? sandbox({ timeoutMs: 40_000, ...options });
   const mcp = await connect([tool({
     name: "run",
     description: "Runs code.",
@@ -14,7 +14,7 @@ export async function openSandbox({ settings, functions, ...options } = {}) {
     input: z.looseObject({}),
     output: z.looseObject({}),
     run: (request, ctx) => box.run({ ...request, functions: functions?.(ctx) }, ctx),
-  })], { settings, answers: [true] });
+  })], { settings, caller, answers: [true] });
   const call = (code, request, signal) =>
     mcp.client.callTool({ name: "run", arguments: { code, ...request } }, { signal });
   async function run(code, request) {
