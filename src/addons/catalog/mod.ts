@@ -107,9 +107,13 @@ function unlisted(feature: Feature, shelf: Service<Shelf>): Feature {
       await feature.start({
         ...ctx,
         provide(provided, onTaken) {
-          const features = flatten(provided);
-          ctx.provide(features.map((one) => unlisted(one, shelf)), onTaken);
-          started.stock(`source ${feature.name}`, features);
+          const originals = new Map(flatten(provided).map((one) => [unlisted(one, shelf), one]));
+          const drop = (one: Feature): void => {
+            onTaken?.(originals.get(one)!);
+            originals.delete(one);
+          };
+          ctx.provide([...originals.keys()], onTaken && drop);
+          started.stock(`source ${feature.name}`, [...originals.values()]);
         },
       });
     },

@@ -66,7 +66,10 @@ export interface Context {
   sleep(ms: number): Promise<void>;
   /** Turns the call into a task from here on. For tools with `task: "manual"`. */
   background(): Promise<void>;
-  /** Calls another tool as this caller. Throws a `ToolError` if that tool fails. */
+  /**
+   * Calls another tool as this caller. Throws a `ToolError` if that tool fails. A handler with no
+   * `timeoutMs` gets that tool's on top of the server's deadline.
+   */
   call(name: string, args?: JsonObject): Promise<CallToolResult>;
   /** True only if the user says yes. */
   confirm(message: string): Promise<boolean>;

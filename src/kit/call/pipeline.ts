@@ -64,6 +64,8 @@ export class Pass {
   refusal?: Error;
   /** The handler has written through `ctx` outside a step. */
   wrote = false;
+  /** The longest `timeoutMs` of the tools that it has called. The server's deadline grows by it. */
+  extraMs = 0;
   #started = performance.now();
   #resolve?: (outcome: Outcome) => void;
   #controller?: AbortController;
@@ -119,7 +121,7 @@ export class Pass {
     const { timeoutMs } = this.handler;
     const { limits } = this.runtime;
     const usual = this.call.journal?.isTask ? limits.maxTaskTtlMs : limits.maxCallMs;
-    if (now - this.#started < (timeoutMs ?? usual)) return;
+    if (now - this.#started < (timeoutMs ?? usual + this.extraMs)) return;
     const limit = timeoutMs ? `its timeoutMs is ${timeoutMs}` : nameLimit(limits, "maxCallMs");
     const message = `The call ran out of time (${limit}). Its outcome is unknown: ` +
       "it may have had some or all of its effect, so check before you try again.";

@@ -119,7 +119,11 @@ export class Replay {
     const place = this.#place(`call ${name} ${fingerprint(args)}`);
     return this.#once<CallToolResult>(place, async () => {
       let depth = 0;
-      for (let call = pass.call; call.parent; call = call.parent.pass.call) depth++;
+      const timeoutMs = pass.runtime.registry.lookUp("tool", name)?.timeoutMs ?? 0;
+      for (let waiting: Pass | undefined = pass; waiting; waiting = waiting.call.parent?.pass) {
+        waiting.extraMs = Math.max(waiting.extraMs, timeoutMs);
+        if (waiting.call.parent) depth++;
+      }
       if (depth >= MAX_CALL_DEPTH) throw new ToolError(`Tools called tools ${depth} levels deep.`);
       let outcome: Outcome;
       try {

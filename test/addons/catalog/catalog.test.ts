@@ -1,10 +1,13 @@
 import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
 import { catalog } from "../../../src/addons/catalog/mod.ts";
 import { image, source, tool } from "../../../src/kit/mod.ts";
 import { connect } from "../../../src/kit/testing.ts";
 import { addon, testIf } from "../../support/addons.ts";
 import { githubDescription } from "../../support/npm-package.ts";
+import { startHttp } from "../../support/process.ts";
+import { until } from "../../support/wait.ts";
 import { FRESH, TUNING } from "./requests.ts";
 
 const plain = (name, description, more) =>
@@ -68,6 +71,57 @@ Deno.test("tools that a source provides later are hidden and found", async () =>
   provide([plain("snow", "The weather.")]);
   assert.deepEqual(await found(mcp, "weather"), ["snow"]);
   assert.equal((await mcp.call("call", { name: "snow" })).text, "snow");
+});
+
+Deno.test("tools whose names were taken have no say in the ranking", async () => {
+  const names = Array.from({ length: 20 }, (_, i) => `taken${i}`);
+  const supply = [plain("a", "Rain."), plain("b", "Snow."), plain("c", "Snow.")];
+  const later = source({
+    name: "later",
+    start: (ctx) => ctx.provide([supply, names.map((name) => plain(name, "Rain."))], () => {}),
+  });
+  const own = names.map((name) => plain(name, "Mine."));
+  await using mcp = await connect([...own, ...catalog({ features: [later] })]);
+  // Among the tools that are served, "rain" is the rarer word.
+  assert.deepEqual(await found(mcp, "snow rain"), ["a", "b", "c"]);
+});
+
+Deno.test("a tool in the catalog has its own deadline, longer or not", async () => {
+  const slow = plain("slow", "Slow.", { timeoutMs: 30_000, run: () => delay(400, "done") });
+  const stuck = plain("stuck", "Stuck.", { run: () => new Promise(() => {}) });
+  const limits = { maxCallMs: 200 };
+  await using mcp = await connect(catalog({ features: [slow, stuck] }), { limits });
+  assert.equal((await mcp.call("call", { name: "slow" })).text, "done");
+  assert.match((await mcp.call("call", { name: "stuck" })).text, /--max-call-ms is 200/);
+});
+
+const upstreams = await addon("upstream");
+
+testIf(upstreams)("an upstream's tools are found and called through the catalog", async () => {
+  await using server = await startHttp();
+  const mounted = await upstreams.upstream({ url: server.url, access: "open", prefix: "up" });
+  await using mcp = await connect(catalog({ features: [mounted] }));
+  await until(async () => (await found(mcp, "echo")).includes("up_echo"));
+  assert.deepEqual(await listed(mcp), ["search", "describe", "call"]);
+  assert.equal((await mcp.call("call", { name: "up_echo", arguments: { text: "hi" } })).text, "hi");
+});
+
+const stored = await addon("stored-tools");
+
+testIf(stored)("stored tools join the catalog, but for one whose name is taken", async () => {
+  const rows = stored.storedTools({ functions: { say: () => "Wet." } });
+  async function start(ctx) {
+    for (const name of ["rain", "call"]) {
+      const row = { name, description: "Weather.", access: "open", kind: "function" };
+      await ctx.store.set(name, { ...row, function: "say" });
+    }
+    await rows.start(ctx);
+  }
+  await using mcp = await connect(catalog({ features: [{ ...rows, start }] }));
+  assert.deepEqual(await listed(mcp), ["search", "describe", "call"]);
+  assert.deepEqual(await found(mcp, "weather"), ["rain"]);
+  assert.equal((await mcp.call("call", { name: "rain" })).text, "Wet.");
+  assert.match(mcp.log.find(({ tool }) => tool === "call").problem, /has that name/);
 });
 
 Deno.test("two catalogs keep their tools apart", async () => {
