@@ -45,3 +45,7 @@ export type { JsonSchema } from "./schema/json-schema.ts";
 export type { Schema } from "./schema/schema.ts";
 export type { Space } from "./store/space.ts";
 export { waitOrAbort } from "./wait-or-abort.ts";
+export { extendTrail, LoopError, trailOf } from "./trail.ts";
+export { type ApiReply, apiResult, callApi } from "./fetch/api-call.ts";
+export { exactJson, parseExactly } from "./exact-json.ts";
+export { pathSegment } from "./fetch/path-segment.ts";

@@ -3,6 +3,7 @@ import {
   type Access,
   type Context,
   isObject,
+  parseExactly,
   type Service,
   type Tool,
   tool,
@@ -32,6 +33,9 @@ export interface ScriptOptions {
   maxScriptMs?: number;
 }
 
+/** A script may have to wait for the sandbox before its own time begins. */
+const QUEUE_MS = 15_000;
+
 type Result = Awaited<ReturnType<Context["call"]>>;
 
 /** Code mode. Each call passes the pipeline as the caller, and is journalled. */
@@ -48,6 +52,7 @@ export function scriptTool(
       "if the tool fails. End with `return`. There is no other way out: no network or files. " +
       `Use ${prefix}search and ${prefix}describe first.`,
     access,
+    timeoutMs: options.maxScriptMs && maxScriptMs + QUEUE_MS,
     input: z.object({ code: z.string().min(1).describe("The body of an async function") }),
     async run({ code }, ctx) {
       const tools = await ctx.use(shelf);
@@ -106,16 +111,10 @@ function dataOf({ structuredContent, content }: Result): unknown {
   try {
     const data = parseExactly(first);
     // Blocks after the first are notes on it, unless they are data too.
-    return notes.some((note) => /^\s*[[{]/.test(note)) ? texts.map(parseExactly) : data;
+    return notes.some((note) => /^\s*[[{]/.test(note))
+      ? texts.map((text) => parseExactly(text))
+      : data;
   } catch {
     return texts.join("\n");
   }
-}
-
-/** An id too large for a number becomes a string, and is not rounded. */
-function parseExactly(text: string): unknown {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
-  return JSON.parse(text, (_key, value, { source = "" }: { source?: string } = {}) => {
-    return /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value;
-  });
 }

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
-import { isObject, type JsonObject, ToolError } from "../../kit/mod.ts";
+import { exactJson, isObject, type JsonObject, ToolError } from "../../kit/mod.ts";
 import { arrayOf, objectOf, resolve } from "./document.ts";
-import { pairs, queryParts, type Style, styleOf, toJson } from "./styles.ts";
+import { pairs, queryParts, type Style, styleOf } from "./styles.ts";
 
 /** The kinds of body, the most convenient for a model first. */
 const KINDS = {
@@ -58,7 +58,7 @@ export function planBody(document: JsonObject, requestBody: JsonObject): [Body, 
 
 /** The body for `value`. A `FormData` brings its own content type. */
 export function writeBody({ kind, fields }: Body, value: unknown): BodyInit {
-  if (kind === "json") return toJson(value);
+  if (kind === "json") return exactJson(value);
   if (kind === "text") return String(value);
   if (kind === "bytes") return fromBase64(value, "body");
   const given = Object.entries(objectOf(value)).filter(([, item]) => item !== null).map((
@@ -73,7 +73,7 @@ export function writeBody({ kind, fields }: Body, value: unknown): BodyInit {
     if (isFile) {
       for (const one of items) form.append(name, new File([fromBase64(one, name)], name, { type }));
     } else if (style === "form" && items.some(isObject)) {
-      for (const one of items) form.append(name, toJson(one));
+      for (const one of items) form.append(name, exactJson(one));
     } else for (const [key, text] of pairs(field, item, String)) form.append(key, text);
   }
   return form;

@@ -55,11 +55,11 @@ export function choicesOf(security: unknown, known: Map<string, Credential>): Cr
 export function present(
   choices: Credential[][],
   ctx: Context,
-): { place: string; name: string; text: string }[] {
+): { place: string; name: string; text: string; token: string }[] {
   const chosen = choices.find((choice) => choice.every(({ value }) => valueOf(value, ctx))) ?? [];
   return chosen.map(({ place, name, value, scheme }) => {
     const secret = valueOf(value, ctx)!;
     const token = scheme === "Basic" ? Buffer.from(secret).toString("base64") : secret;
-    return { place, name, text: scheme ? `${scheme} ${token}` : token };
+    return { place, name, token, text: scheme ? `${scheme} ${token}` : token };
   });
 }

@@ -88,7 +88,8 @@ export async function openApiTools(options: OpenApiOptions): Promise<Feature[]> 
       const baseUrl = options.baseUrl ?? serverOf(definition, url);
       const target = { baseUrl, headers, credentials: choicesOf(definition.security, known) };
       const scopes = typeof access === "function" ? access(operation) : access;
-      const feature = { name, ...wordsOf(entry), access: scopes, enabled, timeoutMs };
+      const allowHosts = options.baseUrl || mayName(url, String(baseUrl)) ? [baseUrl] : [];
+      const feature = { name, ...wordsOf(entry), access: scopes, enabled, timeoutMs, allowHosts };
       tools.push(operationTool(feature, plan, target));
     } catch (error) {
       if (error instanceof SetupError) throw error;
@@ -127,6 +128,12 @@ function serverOf(definition: JsonObject, documentUrl?: URL): string {
   const parsed = URL.parse(address, documentUrl);
   if (isWebAddress(parsed) && !address.includes("{")) return parsed.href;
   throw new Error(`its server, ${preview(address)}, is not a whole address, so pass baseUrl`);
+}
+
+/** A downloaded description can change at any time, so it opens no private host but its own. */
+function mayName(documentUrl: URL | undefined, server: string): boolean {
+  if (!documentUrl || documentUrl.protocol === "file:") return true;
+  return new URL(server).hostname === documentUrl.hostname;
 }
 
 function isWebAddress(url: URL | null): url is URL {

@@ -1,4 +1,4 @@
-import { type Context, type JsonObject, preview, ToolError } from "../../kit/mod.ts";
+import { type Context, type JsonObject, pathSegment, preview, ToolError } from "../../kit/mod.ts";
 import { writeBody } from "./body.ts";
 import { type Credential, present, type Value, valueOf } from "./credentials.ts";
 import type { Plan } from "./plan.ts";
@@ -22,7 +22,7 @@ export async function buildRequest(
   target: Target,
   args: JsonObject,
   ctx: Context,
-): Promise<[URL, RequestInit]> {
+): Promise<{ url: URL; init: RequestInit & { method: string }; secrets: string[] }> {
   const url = new URL(valueOf(target.baseUrl, ctx)!);
   const headers = new Headers({ accept: plan.accept });
   const variables = new Map<string, string>();
@@ -33,7 +33,7 @@ export async function buildRequest(
     const { name, place, argument } = parameter;
     const value = Object.hasOwn(args, argument) ? args[argument] : null;
     if (place === "path") {
-      variables.set(name, pathText(inline(parameter, value, percentEncode), argument));
+      variables.set(name, pathSegment(inline(parameter, value, percentEncode), argument));
     } else if (value === null) continue;
     else if (place === "query") query = query.concat(queryParts(parameter, value));
     else if (place === "header") {
@@ -47,7 +47,9 @@ export async function buildRequest(
     headers.set("content-type", plan.body!.mediaType);
   }
 
-  for (const { place, name, text } of present(target.credentials, ctx)) {
+  const secrets: string[] = [];
+  for (const { place, name, text, token } of present(target.credentials, ctx)) {
+    secrets.push(token);
     // An object's keys become names, so an argument could otherwise bring a rival value.
     const isOther = (part: string): boolean => !part.startsWith(`${percentEncode(name)}=`);
     if (place === "header") headers.set(name, text);
@@ -57,6 +59,8 @@ export async function buildRequest(
   const extra = typeof target.headers === "function" ? await target.headers(ctx) : target.headers;
   for (const [name, value] of Object.entries(extra)) {
     const text = value && valueOf(value, ctx);
+    const isSecret = Object(value).secret || name.toLowerCase() === "authorization";
+    if (text && isSecret) secrets.push(text.replace(/^(Basic|Bearer) /i, ""));
     if (text && name.toLowerCase() === "cookie") cookies.unshift(text);
     else if (text) headers.set(name, text);
     else if (plan.parameters.some((one) => one.name.toLowerCase() === name.toLowerCase())) {
@@ -70,7 +74,7 @@ export async function buildRequest(
   if (/\/\.\.?(\/|$)/.test(path)) throw new ToolError('A part of a path cannot be "." or "..".');
   url.pathname = url.pathname.replace(/\/$/, "") + path;
   url.search = [url.search.slice(1), fixedQuery, ...query].filter(Boolean).join("&");
-  return [url, { method: plan.method, headers, body }];
+  return { url, init: { method: plan.method, headers, body }, secrets };
 }
 
 function bodyValue({ from, isRequired }: NonNullable<Plan["body"]>, args: JsonObject): unknown {
@@ -78,14 +82,6 @@ function bodyValue({ from, isRequired }: NonNullable<Plan["body"]>, args: JsonOb
   const given = from.filter(([, argument]) => Object.hasOwn(args, argument));
   if (given.length === 0 && !isRequired) return undefined;
   return Object.fromEntries(given.map(([field, argument]) => [field, args[argument]]));
-}
-
-/** A slash is sent as `%2F`, but some servers decode that before they resolve `..`. */
-function pathText(encoded: string, argument: string): string {
-  if (encoded !== "" && !/(^|%2F|%5C)\.\.?($|%2F|%5C|%3B)/.test(encoded)) return encoded;
-  throw new ToolError(
-    `${argument} goes in the path, so it cannot be empty or have "." or ".." as a part.`,
-  );
 }
 
 function headerText(text: string, argument: string): string {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, ToolError } from "../../kit/mod.ts";
+import { exactJson, isObject, type JsonObject } from "../../kit/mod.ts";
 
 /** How a value is written into a request, in OpenAPI's terms. */
 export interface Style {
@@ -43,7 +43,7 @@ export function styleOf(name: string, place: string, definition: JsonObject): St
 
 /** The names and values that a query, a form or a cookie header gets for one value. */
 export function pairs({ name, style, explode }: Style, value: unknown, encode: Encode): Pair[] {
-  if (style === "json") return [[encode(name), encode(toJson(value))]];
+  if (style === "json") return [[encode(name), encode(exactJson(value))]];
   if (style === "deepObject") return nested(name, value).map(([k, v]) => [encode(k), encode(v)]);
   if (explode && isObject(value)) {
     return Object.entries(value).map(([key, item]) => [encode(key), encode(toText(item))]);
@@ -75,16 +75,8 @@ export function percentEncode(text: string): string {
   return encodeURIComponent(text.toWellFormed());
 }
 
-/** `JSON.stringify`, but it refuses an integer that was rounded on its way here. */
-export function toJson(value: unknown): string {
-  return JSON.stringify(value, (_key, inner) => {
-    if (!Number.isInteger(inner) || Number.isSafeInteger(inner)) return inner;
-    throw new ToolError(`The number ${inner} is too large to be exact, so nothing was sent.`);
-  });
-}
-
 function toText(value: unknown): string {
-  return typeof value === "string" ? value : value === null ? "" : toJson(value);
+  return typeof value === "string" ? value : value === null ? "" : exactJson(value);
 }
 
 function itemsOf(value: unknown): string[] {

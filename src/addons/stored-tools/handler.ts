@@ -1,5 +1,5 @@
 import { type Context, type Setting, SetupError, ToolError } from "../../kit/mod.ts";
-import { callJsonRpc, callRest, placeholdersOf, type Secrets } from "./http.ts";
+import { callJsonRpc, callRest, placeholdersOf, type Sender } from "./http.ts";
 import type { Args, Sandbox, StoredToolsOptions, UpstreamLink } from "./options.ts";
 import type { HttpRow, Row } from "./row.ts";
 
@@ -10,16 +10,17 @@ export function handlerOf(
   row: Row,
   options: StoredToolsOptions,
   upstreams: Record<string, UpstreamLink>,
+  serverId: Sender["serverId"],
 ): Run {
   switch (row.kind) {
     case "rest": {
       const secrets = prepareRequest(row, options);
-      return (args, ctx) => callRest(row, args, secrets(ctx), ctx);
+      return (args, ctx) => callRest(row, args, { ctx, secrets: secrets(ctx), serverId });
     }
     case "jsonrpc": {
       const secrets = prepareRequest(row, options);
       for (const name of row.params ?? []) pick("input field", name, row.input.properties);
-      return (args, ctx) => callJsonRpc(row, args, secrets(ctx), ctx);
+      return (args, ctx) => callJsonRpc(row, args, { ctx, secrets: secrets(ctx), serverId });
     }
     case "function": {
       const run = pick("function", row.function, options.functions);
@@ -39,7 +40,10 @@ export function handlerOf(
 }
 
 /** Checks what a request refers to, and returns the function that reads its secrets. */
-function prepareRequest(row: HttpRow, options: StoredToolsOptions): (ctx: Context) => Secrets {
+function prepareRequest(
+  row: HttpRow,
+  options: StoredToolsOptions,
+): (ctx: Context) => Sender["secrets"] {
   for (const name of placeholdersOf(row.url)) {
     if (row.input.required?.includes(name)) continue;
     throw new SetupError(`The url takes {${name}}, so input.required must list "${name}".`);

@@ -116,7 +116,7 @@ export class Table {
       timeoutMs,
       allowHosts: this.options.allowHosts,
       // What a row gives is known only when it runs, and then the pipeline checks it.
-      run: handlerOf(row, this.options, this.#upstreams) as () => object,
+      run: handlerOf(row, this.options, this.#upstreams, this.ctx.serverId) as () => object,
     });
   }
 }

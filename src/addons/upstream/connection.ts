@@ -1,8 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Client, ProtocolError, SdkHttpError } from "@modelcontextprotocol/client";
-import { SERVER_ID, type SourceContext } from "../../kit/mod.ts";
+import { LoopError, SERVER_ID, type SourceContext } from "../../kit/mod.ts";
 import type { Target } from "./options.ts";
-import { LoopError } from "./trail.ts";
 import { Transport } from "./transport.ts";
 
 /** For every request that no caller is waiting on. */

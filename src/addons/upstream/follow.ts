@@ -1,10 +1,9 @@
-import { type SourceContext, waitOrAbort } from "../../kit/mod.ts";
+import { LoopError, type SourceContext, waitOrAbort } from "../../kit/mod.ts";
 import { causeOf } from "./failure.ts";
 import { Link } from "./link.ts";
 import { type Lists, readLists, type Report } from "./lists.ts";
 import { Mount } from "./mount.ts";
 import type { UpstreamOptions } from "./options.ts";
-import { LoopError } from "./trail.ts";
 
 /** How long a slow upstream may hold up this server's start. */
 const START_MS = 2000;

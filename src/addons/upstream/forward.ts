@@ -1,8 +1,14 @@
 import type { Client, RequestOptions, Tool } from "@modelcontextprotocol/client";
-import { type Context, type RawResult, rawResult, TRAIL } from "../../kit/mod.ts";
+import {
+  type Context,
+  extendTrail,
+  type RawResult,
+  rawResult,
+  TRAIL,
+  trailOf,
+} from "../../kit/mod.ts";
 import { forCaller } from "./failure.ts";
 import type { Link } from "./link.ts";
-import { extend, trailOf } from "./trail.ts";
 
 type Json = Record<string, unknown>;
 
@@ -23,7 +29,7 @@ export async function forward<T>(
   }
   try {
     return await link.use(({ client, ownId, upstreamId }) => {
-      const trail = extend(trailOf(meta), ownId, upstreamId);
+      const trail = extendTrail(trailOf(meta), ownId, upstreamId);
       return send(client, { traceparent, tracestate, [TRAIL]: trail }, options);
     });
   } catch (error) {

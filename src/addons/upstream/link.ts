@@ -1,9 +1,8 @@
 import { SdkHttpError } from "@modelcontextprotocol/client";
-import type { SourceContext } from "../../kit/mod.ts";
+import { LoopError, type SourceContext } from "../../kit/mod.ts";
 import { Connection } from "./connection.ts";
 import { isOn, nameOf, type Target, targetOf, type UpstreamOptions } from "./options.ts";
 import { Prefix } from "./prefix.ts";
-import { LoopError } from "./trail.ts";
 
 /** A request was not sent, so it had no effect. */
 export class NotConnected extends Error {

@@ -8,6 +8,7 @@ import {
 } from "@modelcontextprotocol/client";
 import {
   type Context,
+  extendTrail,
   type Feature,
   type FeatureOptions,
   messageOf,
@@ -15,6 +16,7 @@ import {
   resource,
   tool,
   TRAIL,
+  trailOf,
 } from "../../kit/mod.ts";
 import type { Connection } from "./connection.ts";
 import { isAnswer } from "./failure.ts";
@@ -23,7 +25,6 @@ import type { Link } from "./link.ts";
 import type { Lists, Report } from "./lists.ts";
 import type { UpstreamOptions } from "./options.ts";
 import { plainName, type Prefix } from "./prefix.ts";
-import { extend, trailOf } from "./trail.ts";
 
 type Entry = Tool | Prompt | Resource | ResourceTemplateType;
 type Completer = (value: string, ctx: Context, others: Record<string, string>) => Promise<string[]>;
@@ -181,7 +182,7 @@ export class Mount {
     const { access, timeoutMs } = this.options;
     const { ownId, upstreamId } = this.connection;
     const theirs = trailOf(_meta);
-    const trail = extend(theirs.length === 0 && upstreamId ? [upstreamId] : theirs, ownId);
+    const trail = extendTrail(theirs.length === 0 && upstreamId ? [upstreamId] : theirs, ownId);
     return {
       name: this.#prefix.name(name),
       description: description?.trim() ? description : title || name,

@@ -62,3 +62,25 @@ Deno.test("a redirect cannot lead to another private server", async () => {
   assert.match(text, /not a public address/);
   assert.equal(other.requests.length, 0);
 });
+
+Deno.test("a credential that a good reply quotes is hidden", async () => {
+  const securitySchemes = { key: { type: "apiKey", in: "query", name: "key" } };
+  await using mcp = await openApi({ ...spec, components: { securitySchemes } }, {
+    credentials: { key: "s3cret/key" },
+    headers: () => ({ authorization: "Bearer t0ken" }),
+    reply({ url }) {
+      const { search } = new URL(url);
+      return new Response(`${search} t0ken`, { headers: { link: `<${search}&page=2>` } });
+    },
+  });
+  assert.equal((await mcp.call("x")).text, "?key=*** ***\nlink: <?key=***&page=2>");
+});
+
+Deno.test("a downloaded description cannot name a private host other than its own", async () => {
+  await using api = startApi();
+  const servers = [{ url: api.url.replace("127.0.0.1", "localhost") }];
+  await using site = startApi(() => Response.json({ ...spec, servers }));
+  await using mcp = await openApi(`${site.url}/api.json`, { baseUrl: undefined });
+  assert.match((await mcp.call("x")).text, /localhost is not a public address/);
+  assert.equal(api.requests.length, 0);
+});

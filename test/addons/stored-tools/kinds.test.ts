@@ -109,7 +109,7 @@ Deno.test("rest: each kind of reply, and never the secret in it", async () => {
   const get = (what) => mcp.call("a", { what });
   assert.equal((await get("json")).text, '{"a":1,"b":2}');
   assert.deepEqual((await mcp.call("typed", { what: "json" })).structuredContent, { a: 1 });
-  assert.equal((await get("empty")).text, "Done (HTTP 204).");
+  assert.equal((await get("empty")).text, "204 No Content, with no body.");
   assert.deepEqual((await get("png")).content, [{
     type: "image",
     data: "if8=",
@@ -117,7 +117,8 @@ Deno.test("rest: each kind of reply, and never the secret in it", async () => {
   }]);
   assert.equal((await get("echo")).text, "?k=***");
   const { isError, text } = await get("bad");
-  assert.deepEqual([isError, text], [true, "The API answered HTTP 401. Bad *** in ?k=***"]);
+  assert.ok(isError);
+  assert.match(text, /^The API answered 401 .*\nBad \*\*\* in \?k=\*\*\*$/);
 });
 
 Deno.test("rest: nothing is sent to a host that is not allowed, or with a secret unset", async () => {
@@ -161,6 +162,46 @@ Deno.test("jsonrpc: parameters go by name or by position, and an error is a tool
   assert.match((await mcp.call("html")).text, /not JSON-RPC/);
   const { isError, text } = await mcp.call("none");
   assert.deepEqual([isError, text], [true, 'The call failed: {"code":-32601,"message":"No"}']);
+});
+
+Deno.test("rest: no text is garbled, no id is rounded, and no path climbs", async () => {
+  await using mcp = await withApi(({ url }) =>
+    url.pathname === "/latin"
+      ? new Response(new Uint8Array([233]), {
+        headers: { "content-type": "text/plain; charset=latin1" },
+      })
+      : new Response('{"id":9007199254740993}')
+  );
+  const shared = { kind: "rest", url: `${mcp.base}/{id}`, input: input({ id: {} }, ["id"]) };
+  await mcp.add(row("a", shared), row("typed", { ...shared, output: input({ id: {} }) }));
+  assert.match((await mcp.call("a", { id: 2 ** 53 })).text, /too large to be exact/);
+  assert.match((await mcp.call("a", { id: "..;" })).text, /goes in the path/);
+  assert.deepEqual(mcp.requests, []);
+  assert.equal((await mcp.call("a", { id: "latin" })).text, "é");
+  assert.match((await mcp.call("typed", { id: "latin" })).text, /with no JSON/);
+  const { structuredContent } = await mcp.call("typed", { id: 1 });
+  assert.deepEqual(structuredContent, { id: "9007199254740993" });
+});
+
+Deno.test("a row that leads back to its own server is refused on its second round", async () => {
+  let name, args;
+  await using mcp = await withApi(async ({ body }) => {
+    if (mcp.requests.length > 3) return new Response("Looping", { status: 508 });
+    const { _meta } = JSON.parse(body).params;
+    return Response.json({ result: await mcp.client.callTool({ name, arguments: args, _meta }) });
+  });
+  const shared = { url: mcp.base, input: { type: "object", additionalProperties: true } };
+  await mcp.add(
+    row("rpc", { ...shared, kind: "jsonrpc", method: "tools/call" }),
+    row("rest", { ...shared, kind: "rest", method: "POST" }),
+  );
+  // A caller's own trail cannot stand in for the server's.
+  const params = { _meta: { "gateway/via": [] } };
+  for ([name, args] of [["rpc", params], ["rest", { method: "tools/call", params }]]) {
+    mcp.requests.length = 0;
+    assert.match((await mcp.call(name, args)).text, /Refused as a loop/);
+    assert.equal(mcp.requests.length, 1);
+  }
 });
 
 Deno.test("function: it gets the arguments, the context and its own copy of the config", async () => {

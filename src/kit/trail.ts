@@ -1,4 +1,5 @@
-import { ToolError, TRAIL } from "../../kit/mod.ts";
+import { ToolError } from "./errors.ts";
+import { TRAIL } from "./features/source.ts";
 
 // A trail holds the ids of the servers that something has passed through. A mounted feature carries
 // one from its origin towards the client, and a request carries one the other way.
@@ -19,7 +20,7 @@ export function trailOf(meta: Record<string, unknown> | undefined): string[] {
 }
 
 /** Adds this server to a trail. Throws if it is on it already, or if the `next` server is. */
-export function extend(trail: string[], ownId: string, next?: string): string[] {
+export function extendTrail(trail: string[], ownId: string, next?: string): string[] {
   if (trail.some((id) => id === ownId || id === next)) throw new LoopError();
   if (trail.length >= MAX_HOPS) throw new LoopError(`it has passed through ${MAX_HOPS} servers`);
   return [...trail, ownId];
