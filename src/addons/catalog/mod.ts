@@ -16,7 +16,7 @@ import {
   tool,
 } from "../../kit/mod.ts";
 import { type ScriptOptions, scriptTool } from "./script.ts";
-import { Shelf } from "./shelf.ts";
+import { belongsOnShelf, Shelf } from "./shelf.ts";
 
 const MAX_SUMMARY = 200;
 
@@ -98,7 +98,7 @@ export function catalog(options: CatalogOptions): Feature[] {
 }
 
 function unlisted(feature: Feature, shelf: Service<Shelf>): Feature {
-  if (feature.kind === "tool") return { ...feature, listed: false };
+  if (belongsOnShelf(feature)) return { ...feature, listed: false };
   if (feature.kind !== "source") return feature;
   return {
     ...feature,

@@ -1,5 +1,19 @@
-import { type Context, type Feature, type Listing, preview, ToolError } from "../../kit/mod.ts";
+import {
+  type Context,
+  type Feature,
+  type Listing,
+  preview,
+  type Tool,
+  ToolError,
+} from "../../kit/mod.ts";
 import type { Ranking } from "./ranking.ts";
+
+/** False for a tool that its author keeps from the model: unlisted, or for an MCP App alone. */
+export function belongsOnShelf(feature: Feature): feature is Tool {
+  if (feature.kind !== "tool" || feature.listed === false) return false;
+  const { visibility } = Object(Object(feature.listing._meta).ui);
+  return !Array.isArray(visibility) || visibility.includes("model");
+}
 
 /** The tools that one catalog holds, in one running server. One index serves every caller. */
 export class Shelf {
@@ -8,11 +22,9 @@ export class Shelf {
   /** By the kit's list for one set of scopes, and dropped with it. */
   #allowed = new WeakMap<readonly Listing[], Map<string, Listing>>();
 
-  /** Replaces a supplier's tools. One that its author left out of lists stays out of here too. */
+  /** Replaces a supplier's tools. */
   stock(supplier: string, features: readonly Feature[]): void {
-    const tools = features.filter((one) => one.kind === "tool").filter((one) =>
-      one.listed !== false
-    );
+    const tools = features.filter(belongsOnShelf);
     this.#bySupplier.set(supplier, tools.map((tool) => tool.listing));
     this.#ranking = undefined;
     this.#allowed = new WeakMap();

@@ -2,6 +2,8 @@ import type { Client, RequestOptions, Tool } from "@modelcontextprotocol/client"
 import {
   type Context,
   extendTrail,
+  isObject,
+  type JsonObject,
   type RawResult,
   rawResult,
   TRAIL,
@@ -10,8 +12,6 @@ import {
 import { forCaller } from "./failure.ts";
 import type { Link } from "./link.ts";
 
-type Json = Record<string, unknown>;
-
 /** The SDK insists on a deadline of its own. The call's signal is the real one. */
 const NO_TIMEOUT = 2 ** 31 - 1;
 
@@ -19,7 +19,7 @@ const NO_TIMEOUT = 2 ** 31 - 1;
 export async function forward<T>(
   link: Link,
   ctx: Context,
-  send: (client: Client, _meta: Json, options: RequestOptions) => Promise<T>,
+  send: (client: Client, _meta: JsonObject, options: RequestOptions) => Promise<T>,
 ): Promise<T> {
   const { meta, signal } = ctx;
   const { traceparent, tracestate, progressToken } = meta;
@@ -41,7 +41,7 @@ export async function forward<T>(
 export async function callTool(
   link: Link,
   { name, inputSchema }: { name: string; inputSchema?: Tool["inputSchema"] },
-  args: Json,
+  args: JsonObject,
   ctx: Context,
 ): Promise<RawResult> {
   const toolDefinition = inputSchema && { name, inputSchema };
@@ -52,15 +52,14 @@ export async function callTool(
       client.callTool({ name, arguments: args, _meta }, { ...options, toolDefinition }),
   );
   // 2026 allows any JSON here, but a 2025 client would reject the whole result.
-  const isObject = typeof structuredContent === "object" && !Array.isArray(structuredContent);
   return passOn(rest, {
     content: content.map((block) => link.prefix.block(block)),
-    structuredContent: isObject ? structuredContent ?? undefined : undefined,
+    structuredContent: isObject(structuredContent) ? structuredContent : undefined,
   });
 }
 
 /** An upstream's result, without what describes the upstream or its connection. */
-export function passOn({ _meta, isError, description }: Json, body: Json): RawResult {
+export function passOn({ _meta, isError, description }: JsonObject, body: JsonObject): RawResult {
   const own = Object.entries(_meta ?? {})
     .filter(([key]) => !key.startsWith("io.modelcontextprotocol/"));
   const meta = own.length > 0 ? Object.fromEntries(own) : undefined;

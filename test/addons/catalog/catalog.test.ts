@@ -124,6 +124,14 @@ testIf(stored)("stored tools join the catalog, but for one whose name is taken",
   assert.match(mcp.log.find(({ tool }) => tool === "call").problem, /has that name/);
 });
 
+Deno.test("a tool for an MCP App alone is not handed to the model", async () => {
+  const buy = plain("buy", "Confirm a purchase.", { ui: { visibility: ["app"] } });
+  await using mcp = await connect(catalog({ features: [buy] }));
+  assert.deepEqual(await found(mcp, "purchase"), []);
+  assert.match((await mcp.call("call", { name: "buy" })).text, /has no tool/);
+  assert.equal((await mcp.call("buy")).text, "buy");
+});
+
 Deno.test("two catalogs keep their tools apart", async () => {
   await using mcp = await connect([
     ...catalog({ features }),

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { ERAS, openClient } from "../../support/clients.ts";
 import { run, spawn, startHttp, tempDir } from "../../support/process.ts";
 import { until } from "../../support/wait.ts";
+import { META_2026 } from "../../support/wire.ts";
 import { row } from "./rows.ts";
 
 const main = fileURLToPath(new URL("stored-server.ts", import.meta.url));
@@ -81,4 +82,26 @@ Deno.test("a command that fails says why in one line, and writes nothing", async
   fails(await tools("remove", "good"), /no stored tool "good"/);
   fails(await tools("add", `${dir.path}/none`), /none cannot be read/);
   fails(await tools(), /Use: tools add/);
+});
+
+Deno.test("a row aimed at this server's own /mcp does not loop", async () => {
+  using dir = tempDir();
+  await using server = await startHttp({ main, dir: dir.path });
+  await using mcp = await openClient({ era: "2026", url: server.url });
+  await commandIn(dir.path).add(row("again", {
+    kind: "jsonrpc",
+    url: server.url,
+    method: "tools/call",
+    headers: {
+      accept: "application/json, text/event-stream",
+      "mcp-protocol-version": "2026-07-28",
+      "mcp-method": "tools/call",
+      "mcp-name": "again",
+    },
+    input: { type: "object", additionalProperties: true },
+  }));
+  const list = () => mcp.client.listTools(undefined, { cacheMode: "bypass" });
+  await until(async () => (await list()).tools.length === 2);
+  const { text } = await mcp.call("again", { name: "again", _meta: META_2026 });
+  assert.match(text, /Refused as a loop/);
 });

@@ -10,6 +10,10 @@ const key = setting({
   secret: true,
 });
 const own = tool({ name: "own", description: "own", access: "open", run: () => "own" });
-const stored = storedTools({ secrets: [key], functions: { say: (_args, _ctx, config) => config } });
+const stored = storedTools({
+  secrets: [key],
+  allowHosts: ["127.0.0.1", "localhost"],
+  functions: { say: (_args, _ctx, config) => config },
+});
 
 await serve(defineServer({ name: "stored", version: "0", features: [own, stored] }));

@@ -1,21 +1,16 @@
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
+import { addon, testIf } from "../../support/addons.ts";
 import { startHttp } from "../../support/process.ts";
 import { input, openStored, row } from "./rows.ts";
 
-/** A test that needs another add-on, which the project's owner may have deleted. */
-function testWithAddon(addon, name, fn) {
-  const url = new URL(`../../../src/addons/${addon}/mod.ts`, import.meta.url);
-  if (existsSync(url)) Deno.test(name, async () => await fn(await import(url.href)));
-}
+const [upstreams, sandboxes] = await Promise.all(["upstream", "sandbox"].map(addon));
 
-testWithAddon(
-  "upstream",
+testIf(upstreams)(
   "mcp: a row calls one tool of an upstream that is not mounted",
-  async ({ upstream }) => {
+  async () => {
     await using server = await startHttp();
-    const upstreams = { fixture: await upstream({ url: server.url, access: "open" }) };
-    await using mcp = await openStored({ upstreams });
+    const fixture = await upstreams.upstream({ url: server.url, access: "open" });
+    await using mcp = await openStored({ upstreams: { fixture } });
     const calls = (name, tool) =>
       row(name, {
         kind: "mcp",
@@ -32,11 +27,10 @@ testWithAddon(
   },
 );
 
-testWithAddon(
-  "sandbox",
+testIf(sandboxes)(
   "code: a row's code gets its input, and returns or prints",
-  async ({ sandbox }) => {
-    await using mcp = await openStored({ sandbox: sandbox() });
+  async () => {
+    await using mcp = await openStored({ sandbox: sandboxes.sandbox() });
     const code = (name, code, more) =>
       row(name, { kind: "code", code, input: input({ n: { type: "number" } }), ...more });
     await mcp.add(
