@@ -125,7 +125,8 @@ testIf(stored)("stored tools join the catalog, but for one whose name is taken",
 });
 
 Deno.test("a tool for an MCP App alone is not handed to the model", async () => {
-  const buy = plain("buy", "Confirm a purchase.", { ui: { visibility: ["app"] } });
+  // As an upstream says it. The kit itself hides a tool that says it with `ui`.
+  const buy = plain("buy", "Confirm a purchase.", { meta: { ui: { visibility: ["app"] } } });
   await using mcp = await connect(catalog({ features: [buy] }));
   assert.deepEqual(await found(mcp, "purchase"), []);
   assert.match((await mcp.call("call", { name: "buy" })).text, /has no tool/);
