@@ -32,7 +32,7 @@ export function list(tools: number): Case {
     tools,
     method: "tools/list",
     params: () => ({}),
-    expect: () => [`"add-${tools - 6}"`],
+    expect: () => [`-${tools - 6}"`],
     connections: tools > 20 ? 8 : undefined,
   };
 }

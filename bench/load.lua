@@ -35,7 +35,9 @@ function request()
 end
 
 local function is_right(status, body)
-  local at = status == 200 and body:find('"id":', 1, true)
+  -- The id is near one end, and searching a long reply for it would slow the load.
+  local tail = #body > 1000 and not body:sub(1, 100):find('"id":', 1, true)
+  local at = status == 200 and body:find('"id":', tail and -100 or 1, true)
   local texts = at and expected[tonumber(body:sub(at + 5, at + 12):match("^%d+") or 0)]
   if not texts then return false end
   for _, text in ipairs(texts) do

@@ -9,7 +9,10 @@ export function isObject(value: unknown): value is JsonObject {
 export function nestsDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
-  for (const inner of Array.isArray(value) ? value : Object.values(value)) {
+  if (Array.isArray(value)) return value.some((item) => nestsDeeperThan(item, levels - 1));
+  // Every large message passes through here, and `for in` makes no array for each small object.
+  for (const key in value) {
+    const inner = (value as JsonObject)[key]; // Any other object has text keys.
     if (typeof inner === "object" && nestsDeeperThan(inner, levels - 1)) return true;
   }
   return false;

@@ -22,7 +22,9 @@ export class Registry {
   readonly hasTasks: boolean;
   readonly hasApps: boolean;
   #templates: Resource[] = [];
-  #views = new QuickLRU<string, View>({ maxSize: 16 });
+  /** The scopes that make a difference. A token's others must not make a view of their own. */
+  #scopes = new Set(["*"]);
+  #views = new QuickLRU<string, View>({ maxSize: 32 });
 
   constructor(readonly features: readonly Callable[]) {
     checkUnique(features);
@@ -31,6 +33,7 @@ export class Registry {
       else if (feature.kind === "prompt") this.prompts.set(feature.name, feature);
       else this.resources.set(feature.uri, feature);
       if (feature.kind === "resource" && feature.template) this.#templates.push(feature);
+      if (feature.access !== "open") feature.access.forEach((scope) => this.#scopes.add(scope));
     }
     this.hasTasks = features.some((feature) => feature.kind === "tool" && feature.task);
     this.hasApps = features.some((feature) => feature.kind === "tool" && feature.ui);
@@ -55,7 +58,8 @@ export class Registry {
    * knows to keep a page's own tools from its model, so no other is shown them.
    */
   view(caller: Caller, withApps = false): View {
-    const key = `${withApps && this.hasApps} ${caller.scopes.join(" ")}`;
+    const scopes = caller.scopes.filter((scope) => this.#scopes.has(scope));
+    const key = `${withApps && this.hasApps} ${scopes.sort().join(" ")}`;
     let view = this.#views.get(key);
     if (!view) {
       const usable = this.features.filter((feature) => mayUse(caller, feature.access));

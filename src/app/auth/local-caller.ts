@@ -15,7 +15,7 @@ const FORWARDING_HEADERS = [
 /** Who is calling a loopback port that has no authentication: the local user, unless by a tunnel. */
 export function localCaller({ headers }: Request): Caller | Response {
   for (const name of FORWARDING_HEADERS) {
-    if (headers.get(name) === null) continue;
+    if (!headers.has(name)) continue;
     const message = `This request was forwarded (it has ${name}), and the server has no ` +
       "authentication. Issue a token with: deno task token add NAME";
     return refusal(403, message);

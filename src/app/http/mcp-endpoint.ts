@@ -3,7 +3,7 @@ import { andThen } from "../../kit/maybe-promise.ts";
 import type { Dispatcher } from "../../kit/protocol/dispatcher.ts";
 import { VERSION_2026 } from "../../kit/protocol/envelope.ts";
 import type { RequestId } from "../../kit/protocol/exchange.ts";
-import { BadMessage, parseMessage } from "../../kit/protocol/message.ts";
+import { parseMessage } from "../../kit/protocol/message.ts";
 import { Refusal } from "../../kit/errors.ts";
 import type { Runtime } from "../../kit/runtime.ts";
 import type { Gate } from "../auth/gate.ts";
@@ -62,7 +62,7 @@ export class McpEndpoint {
     }
     let message, session;
     try {
-      message = parseMessage(await readBody(request, limits).catch(unreadable), limits);
+      message = parseMessage(await readBody(request, limits), limits);
       let refused = this.gate.confirm(caller, request, message);
       if (refused instanceof Promise) refused = await refused;
       if (refused) return refused;
@@ -76,6 +76,8 @@ export class McpEndpoint {
         if (!session) return noSession();
       }
     } catch (error) {
+      const isUnread = message === undefined && !(error instanceof Refusal);
+      if (isUnread) return refusal(400, "The request's body could not be read.");
       return this.#failure(error, Object(message).id);
     }
     const exchange = new HttpExchange(this, request, caller, session, Object(message));
@@ -123,10 +125,6 @@ export class McpEndpoint {
     // An error with no status of its own is the store's.
     return new Response(body, { status: status === 200 ? 503 : status, headers: JSON_HEADERS });
   }
-}
-
-function unreadable(error: unknown): never {
-  throw error instanceof Refusal ? error : new BadMessage("The request's body could not be read.");
 }
 
 function noSession(): Response {

@@ -7,6 +7,7 @@ import { type Resource, resource } from "../features/resource.ts";
 import { randomId } from "../ids.ts";
 import type { JsonObject } from "../json.ts";
 import { nameLimit } from "../limits.ts";
+import { logFailure } from "../log.ts";
 import type { MaybePromise } from "../maybe-promise.ts";
 import { ownedBy } from "../quota.ts";
 import type { Runtime } from "../runtime.ts";
@@ -42,33 +43,42 @@ export function fitResult(
 }
 
 async function cut(runtime: Runtime, call: Call, all: ContentBlock[]): Promise<ContentBlock[]> {
-  const { limits, quota, store } = runtime;
-  const { caller } = call.client;
+  const whole = all.flatMap((block) => block.type === "text" ? [block.text] : []).join("\n");
+  const shown = whole.slice(0, runtime.limits.maxResultChars).replace(/[\ud800-\udbff]$/, "");
   // A task's result may be fetched at any time in the task's life.
   const taskEnd = call.journal?.isTask ? call.journal.lease!.run.expiresAt : 0;
-  const whole = all.flatMap((block) => block.type === "text" ? [block.text] : []).join("\n");
-  const shown = whole.slice(0, limits.maxResultChars).replace(/[\ud800-\udbff]$/, "");
-  const bytes = Buffer.from(whole);
-  const id = randomId();
-  // Bytes are stored as base64.
-  const fits = bytes.length * 1.4 < limits.maxValueBytes && await quota.hasRoom(ownerKey(caller));
-  if (fits) {
-    await store.set(
-      keyOf(caller, id),
-      new Uint8Array(bytes),
-      Math.max(Date.now() + KEEP_MS, taskEnd),
-    );
-  }
-  const rest = fits
-    ? `The whole is in the resource ${SCHEME}${id} for ${
-      taskEnd ? "as long as this job is kept" : "an hour"
-    }.`
+  const uri = await keep(
+    runtime,
+    call.client.caller,
+    whole,
+    Math.max(Date.now() + KEEP_MS, taskEnd),
+  );
+  const time = taskEnd ? "as long as this job is kept" : "an hour";
+  const rest = uri
+    ? `The whole is in the resource ${uri} for ${time}.`
     : "There is no room to keep the rest, so ask for less.";
   return [
     toBlock(`${shown}\n\n[Showing ${shown.length} of ${whole.length} characters. ${rest}]`),
     ...all.filter((block) => block.type !== "text"),
-    ...fits ? [link(SCHEME + id, { name: "The whole result", mimeType: "text/plain" }).block] : [],
+    ...uri ? [link(uri, { name: "The whole result", mimeType: "text/plain" }).block] : [],
   ];
+}
+
+/** Stores a text, and gives its URI. The tool has run, so a failure here must not fail the call. */
+async function keep(
+  { quota, store, log }: Runtime,
+  caller: Caller,
+  text: string,
+  expiresAt: number,
+): Promise<string | undefined> {
+  try {
+    if (!await quota.hasRoom(ownerKey(caller))) return undefined;
+    const id = randomId();
+    await store.set(keyOf(caller, id), text, expiresAt);
+    return SCHEME + id;
+  } catch (error) {
+    if (!(error instanceof ToolError)) logFailure(log, "A long result could not be kept", error);
+  }
 }
 
 /** The resource that a cut result links to. */
@@ -79,10 +89,7 @@ export function readWholeResult({ store }: Runtime): Resource {
     description: "The whole text of a result that was cut.",
     access: "open",
     listed: false,
-    async read({ id }, ctx) {
-      const bytes = /^[\w-]{22}$/.test(id) && await store.get<Uint8Array>(keyOf(ctx.caller, id));
-      return bytes ? new TextDecoder().decode(bytes) : undefined;
-    },
+    read: ({ id }, ctx) => /^[\w-]{22}$/.test(id) ? store.get(keyOf(ctx.caller, id)) : undefined,
   });
 }
 

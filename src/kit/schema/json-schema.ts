@@ -1,8 +1,17 @@
+import type { SchemaDraft } from "@cfworker/json-schema";
 import { z } from "zod";
 import { isObject, type JsonObject } from "../json.ts";
 
 /** A JSON Schema, as it is sent to clients. */
 export type JsonSchema = JsonObject;
+
+const DRAFTS: [string, SchemaDraft][] = [
+  ["2020-12", "2020-12"],
+  ["2019-09", "2019-09"],
+  ["draft-07", "7"],
+  ["draft-06", "7"],
+  ["draft-04", "4"],
+];
 
 // Zod moves a schema with an `id` into `$defs`, which some hosts reject.
 class WithoutIds extends z.core.$ZodRegistry<z.core.GlobalMeta> {
@@ -95,4 +104,9 @@ export function propertiesOf(schema: JsonSchema): Record<string, JsonSchema> {
 
 export function isRequired(schema: JsonSchema, name: string): boolean {
   return Array.isArray(schema.required) && schema.required.includes(name);
+}
+
+/** The dialect that a schema declares, or `undefined` for one that we cannot check values against. */
+export function draftOf({ $schema = "2020-12" }: JsonSchema): SchemaDraft | undefined {
+  return DRAFTS.find(([name]) => typeof $schema === "string" && $schema.includes(name))?.[1];
 }

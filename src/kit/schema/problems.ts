@@ -52,6 +52,9 @@ export function explain(problems: Problem[], value: unknown, shapes: Shapes): st
       const known = shapes.at(path).names.join(", ") || "none";
       return `unknown field ${keys.join(", ")} (known fields: ${known})`;
     }
+    // The JSON Schema validator does not say which pattern it was.
+    const pattern = message.endsWith("pattern") && shapes.at(path).all.find((one) => one.pattern);
+    if (pattern) message += ` ${pattern.pattern}`;
     const came = path.reduce((inner, key) => Object(inner)[key], value);
     return `${pathText(path) || "arguments"}: ${message}; got ${preview(came)}`;
   });

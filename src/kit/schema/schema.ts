@@ -1,10 +1,10 @@
-import { Validator } from "@cfworker/json-schema";
+import type { Validator } from "@cfworker/json-schema";
 import { z } from "zod";
 import { messageOf, SetupError, ToolError } from "../errors.ts";
 import { isObject } from "../json.ts";
 import { andThen, type MaybePromise } from "../maybe-promise.ts";
 import { closeObjects } from "./close-objects.ts";
-import { type JsonSchema, toJsonSchema } from "./json-schema.ts";
+import { draftOf, type JsonSchema, toJsonSchema } from "./json-schema.ts";
 import { explain, jsonSchemaProblems, pathText, type Problem, zodProblems } from "./problems.ts";
 import { meansNoArguments, repair, restoreNulls } from "./repair.ts";
 import { Shapes } from "./shapes.ts";
@@ -72,15 +72,23 @@ export function outputParser(schema: Schema, owner: string): Parser {
 
 /** The function that checks values against `schema`. Making one is slow, so keep it. */
 export function checkOf(schema: Schema): Check {
-  if (!(schema instanceof z.ZodType)) {
-    const draft = String(schema.$schema).includes("draft-07") ? "7" : "2020-12";
+  return schema instanceof z.ZodType ? zodCheck(schema) : rawCheck(schema);
+}
+
+function rawCheck(schema: JsonSchema): Check {
+  // Most servers have only Zod schemas, and never load the validator.
+  let loaded: MaybePromise<Validator> = import("@cfworker/json-schema").then(({ Validator }) => {
     // A copy, because the validator writes on the schema that it is given.
-    const validator = new Validator(structuredClone(schema), draft);
-    return (value) => {
+    return loaded = new Validator(structuredClone(schema), draftOf(schema));
+  });
+  return (value) =>
+    andThen(loaded, (validator): Checked => {
       const { valid, errors } = validator.validate(value);
       return valid ? { value } : { problems: jsonSchemaProblems(errors) };
-    };
-  }
+    });
+}
+
+function zodCheck(schema: z.ZodType): Check {
   const compiled = z.compile(schema);
   const convert = (result: z.ZodSafeParseResult<unknown>): Checked =>
     result.success ? { value: result.data } : { problems: zodProblems(result.error.issues) };
@@ -107,6 +115,9 @@ export function describe(schema: Schema, io: "input" | "output", owner: string):
       `The ${io} of ${owner} cannot be sent to clients: ${messageOf(error)}. ` +
         "Use types that JSON has, such as z.iso.datetime() for a date.",
     );
+  }
+  if (isObject(json) && !draftOf(json)) {
+    throw new SetupError(`The ${io} of ${owner} has a $schema that is not supported. Use 2020-12.`);
   }
   if (isObject(json) && json.type === "object") return json;
   throw new SetupError(

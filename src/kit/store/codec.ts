@@ -2,6 +2,8 @@ import { DevalueError, parse, stringify } from "devalue";
 
 /** A value as text that keeps `Date`, `bigint`, `Map`, `Set`, bytes and `undefined`. */
 export function encode(value: unknown): string {
+  // This is what devalue would write, many times faster for a long text.
+  if (typeof value === "string") return JSON.stringify([value]);
   try {
     const text = stringify(value);
     // devalue spends six bytes on each "<", and UTF-8 cannot hold half of a surrogate pair.

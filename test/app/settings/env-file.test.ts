@@ -57,9 +57,9 @@ Deno.test("a line that could be misread is named, and not quoted", () => {
   assert.throws(() => read(Buffer.from("\ufeffA=1", "utf16le")), /not UTF-8/);
 });
 
-Deno.test("no line of any file is lost in silence", () => {
+Deno.test("no line of any file is lost in silence", async () => {
   const junk = fc.array(fc.constantFrom(..."A=#' \"\\n\t`$", "export "), { maxLength: 8 });
-  fc.assert(
+  await fc.assert(
     fc.property(junk, (pieces) => {
       try {
         const { FIRST, LAST } = read(`FIRST=1\nA=${pieces.join("")}\nLAST=2\n`);

@@ -39,8 +39,8 @@ Deno.test("a wrong value is named, unless it is a secret", () => {
   assert.throws(() => parse(z.string(), "${TOKEN}"), /nothing filled in \$\{TOKEN\}/);
 });
 
-Deno.test("a value comes back from its own text", () => {
-  fc.assert(
+Deno.test("a value comes back from its own text", async () => {
+  await fc.assert(
     fc.property(fc.string(), fc.maxSafeInteger(), fc.array(fc.string()), (text, n, list) => {
       assert.equal(parse(z.string(), text), text);
       assert.equal(parse(z.int(), String(n)), n);
@@ -50,14 +50,14 @@ Deno.test("a value comes back from its own text", () => {
   );
 });
 
-Deno.test("any text gives any flag a valid value, or an error that names it", () => {
+Deno.test("any text gives any flag a valid value, or an error that names it", async () => {
   const text = fc.oneof(
     fc.string({ unit: "binary" }),
     fc.json(),
     fc.double().map(String),
     fc.webUrl(),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...allFlags()), text, (flag, text) => {
       try {
         return parseValue(flag, [text], "here") !== undefined;

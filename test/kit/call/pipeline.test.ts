@@ -90,3 +90,10 @@ Deno.test("a handler may return something that is only awaitable", async () => {
   ]);
   assert.equal((await mcp.call("query")).text, "rows");
 });
+
+Deno.test("an argument that misses a raw schema's pattern is told the pattern", async () => {
+  const input = { type: "object", properties: { sha: { type: "string", pattern: "^[a-f]+$" } } };
+  await using mcp = await connect([openTool("show", () => "shown", { input })]);
+  assert.ok((await mcp.call("show", { sha: "xyz" })).text.includes('pattern ^[a-f]+$; got "xyz"'));
+  assert.equal((await mcp.call("show", { sha: "abc" })).text, "shown");
+});

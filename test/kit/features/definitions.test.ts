@@ -28,6 +28,10 @@ Deno.test("a wrong definition fails at once, and says how to fix it", () => {
           }),
         /Move it out/,
       ],
+      [
+        () => openTool("a", run, { input: { $schema: "urn:other", type: "object" } }),
+        /Use 2020-12/,
+      ],
       [() => openResource("no-scheme", run), /with a scheme/],
       [() => openResource("a://{x}{y}", run), /text between two variables/],
       [() => openPrompt("a", run, { complete: { nope: [] } }), /"nope", which is not in its input/],

@@ -33,7 +33,7 @@ Deno.test("a type that JSON lacks is refused, with one to use", () => {
   assert.throws(() => field(z.date()), /cannot be sent to clients.*z\.iso\.datetime/);
 });
 
-Deno.test("raw JSON Schema is listed as it was written, before and after a call", () => {
+Deno.test("raw JSON Schema is listed as it was written, before and after a call", async () => {
   const input = {
     $schema: "http://json-schema.org/draft-07/schema#",
     type: "object",
@@ -42,7 +42,7 @@ Deno.test("raw JSON Schema is listed as it was written, before and after a call"
   };
   const written = structuredClone(input);
   const { listing, parse } = oneTool({ input });
-  assert.deepEqual(parse({ id: "3" }), { id: 3 });
+  assert.deepEqual(await parse({ id: "3" }), { id: 3 });
   assert.deepEqual(listing.inputSchema, written);
 });
 

@@ -63,8 +63,8 @@ const { root } = fc.letrec((tie) => ({
   ),
 }));
 
-Deno.test("a valid value is never changed", () => {
-  fc.assert(
+Deno.test("a valid value is never changed", async () => {
+  await fc.assert(
     fc.property(root, ({ schema, value }) => {
       // The parser would not even try a repair, so this calls it directly.
       assert.deepEqual(repair(value, new Shapes(inputParser(schema, "it").json)), value);
@@ -73,23 +73,23 @@ Deno.test("a valid value is never changed", () => {
   );
 });
 
-Deno.test("a mangled value comes back as the value that was meant", () => {
-  fc.assert(
-    fc.property(root, ({ schema, value, sent }) => {
+Deno.test("a mangled value comes back as the value that was meant", async () => {
+  await fc.assert(
+    fc.asyncProperty(root, async ({ schema, value, sent }) => {
       const parser = inputParser(schema, "it");
       assert.deepEqual(parser.parse(sent), value);
-      assert.deepEqual(inputParser(parser.json, "its JSON Schema").parse(sent), value);
+      assert.deepEqual(await inputParser(parser.json, "its JSON Schema").parse(sent), value);
     }),
     RUNS,
   );
 });
 
-Deno.test("any JSON at all gives a valid value or a tool error", () => {
+Deno.test("any JSON at all gives a valid value or a tool error", async () => {
   const junk = fc.dictionary(
     fc.constantFrom(..."abcd", "__proto__"),
     fc.oneof(fc.jsonValue(), text),
   );
-  fc.assert(
+  await fc.assert(
     fc.property(root, junk, ({ schema }, args) => {
       let parsed;
       try {
@@ -103,9 +103,9 @@ Deno.test("any JSON at all gives a valid value or a tool error", () => {
   );
 });
 
-Deno.test("a whole number in text is read exactly, or refused", () => {
+Deno.test("a whole number in text is read exactly, or refused", async () => {
   const { parse } = inputParser(z.object({ n: z.number() }), "it");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.bigInt(-(2n ** 55n), 2n ** 55n), (n) => {
       if (Number.isSafeInteger(Number(n))) assert.equal(BigInt(parse({ n: String(n) }).n), n);
       else assert.throws(() => parse({ n: String(n) }), ToolError);

@@ -27,10 +27,10 @@ Deno.test("each kind of variable matches its own part of a URI", () => {
   ) assert.deepEqual(uriTemplate(template).match(uri), expected, uri);
 });
 
-Deno.test("what the SDK's client expands is matched back to the same values", () => {
+Deno.test("what the SDK's client expands is matched back to the same values", async () => {
   const value = fc.string({ unit: "grapheme", minLength: 1 }).filter((one) => !climbs(one));
   const template = "x://{a}/of/{b}{?q}";
-  fc.assert(
+  await fc.assert(
     fc.property(value, value, value, (a, b, q) => {
       const uri = new UriTemplate(template).expand({ a, b, q });
       assert.deepEqual(uriTemplate(template).match(uri), { a, b, q });
@@ -39,7 +39,7 @@ Deno.test("what the SDK's client expands is matched back to the same values", ()
   );
 });
 
-Deno.test("no URI makes a match throw, or gives a path that climbs", () => {
+Deno.test("no URI makes a match throw, or gives a path that climbs", async () => {
   const templates = fc.constantFrom("x://{a}", "x://{+a}", "x://{a}/{+b}", "x://{+a}.{b}");
   const uris = pieces(
     "a",
@@ -56,7 +56,7 @@ Deno.test("no URI makes a match throw, or gives a path that climbs", () => {
     "#",
     "\ud800",
   );
-  fc.assert(
+  await fc.assert(
     fc.property(templates, uris, (template, rest) => {
       return !Object.values(uriTemplate(template).match(`x://${rest}`) ?? {}).some(climbs);
     }),
@@ -64,9 +64,9 @@ Deno.test("no URI makes a match throw, or gives a path that climbs", () => {
   );
 });
 
-Deno.test("any template is compiled with distinct variables, or is refused by name", () => {
+Deno.test("any template is compiled with distinct variables, or is refused by name", async () => {
   const templates = pieces("{a}", "{b}", "{+c}", "{?d,e}", "{?,}", "{#f}", "{", "}", "/", "-");
-  fc.assert(
+  await fc.assert(
     fc.property(templates, (rest) => {
       try {
         const { variables } = uriTemplate(`x://${rest}`);
