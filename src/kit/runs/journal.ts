@@ -6,8 +6,9 @@ import type { Runtime } from "../runtime.ts";
 import type { Transaction } from "../store/store.ts";
 import type { Lease } from "./lease.ts";
 import { recordKey, type Run } from "./run.ts";
+import { Turns } from "./turns.ts";
 
-type Steps = [place: string, value: string][];
+type Step = [place: string, value: string, turn: number];
 
 /** What tells one call from another of the same caller. */
 export function fingerprintOf({ kind, name, args }: Call): string {
@@ -16,8 +17,10 @@ export function fingerprintOf({ kind, name, args }: Call): string {
 
 /** What a run has done so far. Until its call first pauses, it is in memory alone. */
 export class Journal {
-  #steps = new Map<string, string>();
-  #unsaved: Steps = [];
+  #steps = new Map<string, Step>();
+  #unsaved: Step[] = [];
+  #turns = new Turns();
+  #lastTurn = 0;
   #rival?: Promise<string | undefined>;
 
   private constructor(
@@ -35,8 +38,8 @@ export class Journal {
 
   static async load({ store }: Runtime, lease: Lease): Promise<Journal> {
     const journal = new Journal(lease.run.id, () => Promise.resolve(undefined), lease);
-    for await (const { value } of store.list<Steps>(`${recordKey("steps", journal.runId)}/`)) {
-      for (const [place, step] of value) journal.#steps.set(place, step);
+    for await (const { value } of store.list<Step[]>(`${recordKey("steps", journal.runId)}/`)) {
+      for (const step of value) journal.#add(step);
     }
     return journal;
   }
@@ -54,25 +57,38 @@ export class Journal {
   }
 
   step(place: string): string | undefined {
-    return this.#steps.get(place);
+    return this.#steps.get(place)?.[1];
   }
 
   answer(place: string): JsonObject | undefined {
     return this.lease?.run.questions[place]?.answer;
   }
 
-  async record(place: string, value: string): Promise<void> {
-    await this.lease?.commit((tx) => saveSteps(tx, this.lease!.run, [[place, value]]));
-    if (!this.lease) this.#unsaved.push([place, value]);
-    this.#steps.set(place, value);
+  /**
+   * Keeps what has happened at `place`, unless that is kept already, and waits for its turn to be
+   * shown to the handler. For an answer or the end of a sleep, the turn is all there is to keep.
+   */
+  record(place: string, value: string): Promise<void> {
+    const known = this.#steps.get(place);
+    if (known) return this.#turns.take(known[2]);
+    const step: Step = [place, value, this.#lastTurn + 1];
+    const { lease } = this;
+    this.#add(step);
+    if (!lease) this.#unsaved.push(step);
+    return this.#turns.take(step[2], lease?.commit((tx) => saveSteps(tx, lease.run, [step])));
   }
 
   /** Saves what was done before there was a run to keep it with. */
   saveWith(tx: Transaction, run: Run): void {
     if (this.#unsaved.length > 0) saveSteps(tx, run, this.#unsaved);
   }
+
+  #add(step: Step): void {
+    this.#steps.set(step[0], step);
+    this.#lastTurn = Math.max(this.#lastTurn, step[2]);
+  }
 }
 
-function saveSteps(tx: Transaction, run: Run, steps: Steps): void {
+function saveSteps(tx: Transaction, run: Run, steps: Step[]): void {
   tx.set(`${recordKey("steps", run.id)}/${randomId()}`, steps, run.horizon);
 }

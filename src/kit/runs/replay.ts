@@ -1,45 +1,40 @@
 import type { CallToolResult } from "@modelcontextprotocol/client";
 import { AsyncLocalStorage } from "node:async_hooks";
-import { setImmediate } from "node:timers";
 import { TASKS_EXTENSION } from "../call/client.ts";
 import type { StepInfo, StepOptions } from "../call/context.ts";
-import type { Outcome } from "../call/outcome.ts";
-import { type Pass, runCall } from "../call/pipeline.ts";
-import { messageOf, MissingCapability, RpcError, ToolError } from "../errors.ts";
+import type { Pass } from "../call/pipeline.ts";
+import { messageOf, MissingCapability, ToolError } from "../errors.ts";
 import { digest, fingerprint } from "../ids.ts";
 import type { JsonObject } from "../json.ts";
 import { logFailure } from "../log.ts";
 import type { MaybePromise } from "../maybe-promise.ts";
 import type { Transaction } from "../store/store.ts";
 import { waitOrAbort } from "../wait-or-abort.ts";
+import { runInnerCall } from "./inner-call.ts";
 import { Journal } from "./journal.ts";
+import { Operations, type OrWait, WAIT, WRAP_IT } from "./operations.ts";
 import { checkAskable, type Question } from "./question.ts";
-import type { Pause } from "./run.ts";
 import { encodeFailure, encodeValue, revive } from "./step-result.ts";
 
-const MAX_CALL_DEPTH = 16;
-const WRAP_IT = 'Wrap it in a step: await ctx.step("save", () => ...).';
+/** Where operations are named and counted: in a handler, or in one attempt at a step. */
+interface Scope {
+  prefix: string;
+  counts: Map<string, number>;
+}
 
-/** The result of an operation that the handler must go on waiting for. */
-const WAIT = Symbol();
-type OrWait<T> = T | typeof WAIT;
+/** Set for as long as code runs on behalf of one of the journal's steps. */
+const insideStep = new AsyncLocalStorage<Scope & { journal: Journal }>();
 
-/** Holds the journal for as long as code runs on behalf of one of its steps. */
-const insideStep = new AsyncLocalStorage<Journal>();
-
-/**
- * The journalled half of one pass. To pause, it leaves the handler's promise unsettled for good,
- * so there is no exception that a `try` could catch and then go on to act.
- */
+/** The journalled half of one pass: it does each thing, or finds it done by an earlier pass. */
 export class Replay {
   #madeJournal?: Journal;
-  #counts = new Map<string, number>();
-  #pause: Pause = { questions: {} };
-  #busy = 0;
-  #waiting = false;
+  #scope: Scope;
+  #operations: Operations;
 
   constructor(private pass: Pass) {
     this.#madeJournal = pass.call.journal;
+    this.#scope = { prefix: pass.call.parent?.prefix ?? "", counts: new Map() };
+    this.#operations = new Operations(pass, () => this.#journal);
   }
 
   /** Throws unless the handler may write now. Returns the check for the write's transaction. */
@@ -68,7 +63,8 @@ export class Replay {
     for (let attempt = 1;; attempt++) {
       try {
         return await this.#once<T>(`${place} ${attempt}`, async () => {
-          return await insideStep.run(this.#journal, act, { key, attempt });
+          const scope = { journal: this.#journal, prefix: `${key} `, counts: new Map() };
+          return await insideStep.run(scope, act, { key, attempt });
         });
       } catch (error) {
         const isFinal = error instanceof ToolError || this.pass.refusal;
@@ -95,7 +91,7 @@ export class Replay {
       const needs = { extensions: { [TASKS_EXTENSION]: {} } };
       return Promise.reject(new MissingCapability("the tasks extension", needs));
     }
-    return this.#operate<void>(() => this.#waitFor({ background: true }));
+    return this.#operations.run<void>(() => this.#operations.waitFor({ background: true }));
   }
 
   question(kind: Question["kind"], params: JsonObject, key?: string): Promise<JsonObject> {
@@ -104,68 +100,42 @@ export class Replay {
     if (this.#isInStep) {
       this.pass.misuse("A step asked a question. Ask first, and pass the answer into the step.");
     }
-    return this.#operate<JsonObject>(() => {
+    return this.#operations.run<JsonObject>(async () => {
       const answer = this.#journal.answer(place);
-      if (answer) return structuredClone(answer);
+      if (answer) return await this.#record(place) ? structuredClone(answer) : WAIT;
       checkAskable(kind, params, this.pass.call.client.can);
       const wireKey = key ?? `${kind}-${digest(place).slice(0, 10)}`;
       const question = { kind, params, key: wireKey, named: key !== undefined };
-      return this.#waitFor({ questions: { [place]: question } });
+      return this.#operations.waitFor({ questions: { [place]: question } });
     });
   }
 
   call(name: string, args: JsonObject): Promise<CallToolResult> {
-    const { pass } = this;
     const place = this.#place(`call ${name} ${fingerprint(args)}`);
     return this.#once<CallToolResult>(place, async () => {
-      let depth = 0;
-      const timeoutMs = pass.runtime.registry.lookUp("tool", name)?.timeoutMs ?? 0;
-      for (let waiting: Pass | undefined = pass; waiting; waiting = waiting.call.parent?.pass) {
-        waiting.extraMs = Math.max(waiting.extraMs, timeoutMs);
-        if (waiting.call.parent) depth++;
-      }
-      if (depth >= MAX_CALL_DEPTH) throw new ToolError(`Tools called tools ${depth} levels deep.`);
-      let outcome: Outcome;
-      try {
-        const { client } = pass.call;
-        const parent = { pass, prefix: `${digest(place)} ` };
-        const journal = this.#journal;
-        outcome = await runCall(pass.runtime, {
-          kind: "tool",
-          name,
-          args,
-          client,
-          journal,
-          parent,
-        });
-      } catch (error) {
-        throw error instanceof RpcError ? new ToolError(error.message) : error;
-      }
-      if ("pause" in outcome) return this.#waitFor(outcome.pause);
-      if ("join" in outcome) throw new ToolError(`Only a client can call ${name}.`);
-      if ("error" in outcome) throw new ToolError(outcome.error.message);
-      if ("interrupted" in outcome) return (pass.interrupt(), WAIT);
-      // A tool's handler renders a tool's result.
-      const result = outcome.result as CallToolResult;
-      if (!result.isError) return result;
-      throw new ToolError(
-        result.content.flatMap((b) => b.type === "text" ? b.text : []).join("\n"),
-      );
+      const inner = { name, args, journal: this.#journal };
+      const outcome = await runInnerCall(this.pass, inner, `${digest(place)} `);
+      if ("result" in outcome) return outcome.result;
+      if ("pause" in outcome) return this.#operations.waitFor(outcome.pause);
+      this.pass.interrupt();
+      return WAIT;
     });
   }
 
   async #sleepAt(place: string, ms: number): Promise<void> {
     if (!(ms >= 0 && ms < 2 ** 48)) throw new RangeError(`Cannot sleep for ${ms} ms.`);
     const wakeAt = await this.#once<number>(place, () => Math.ceil(Date.now() + ms));
-    if (wakeAt <= Date.now()) return;
     const run = this.#journal.lease?.run;
     if (run?.task && wakeAt >= run.expiresAt) {
       throw new ToolError("The task would sleep past the end of its life (--max-task-ttl-ms).");
     }
-    await this.#operate<void>(async () => {
-      if (run?.task && !this.#isInStep) return this.#waitFor({ wakeAt });
-      await waitOrAbort(Math.min(wakeAt - Date.now(), 2 ** 31 - 1), this.pass.signal);
-      this.pass.signal.throwIfAborted();
+    await this.#operations.run<void>(async () => {
+      if (wakeAt > Date.now()) {
+        if (run?.task && !this.#isInStep) return this.#operations.waitFor({ wakeAt });
+        await waitOrAbort(Math.min(wakeAt - Date.now(), 2 ** 31 - 1), this.pass.signal);
+        this.pass.signal.throwIfAborted();
+      }
+      if (!this.#isInStep && !await this.#record(`${place} over`)) return WAIT;
     });
   }
 
@@ -173,10 +143,10 @@ export class Replay {
   #once<T>(place: string, work: () => MaybePromise<OrWait<T>>): Promise<T> {
     // What happens inside a step is part of that step.
     const isRecorded = !this.#isInStep;
-    return this.#operate<T>(async () => {
+    return this.#operations.run<T>(async () => {
       const { pass } = this;
       const known = isRecorded ? this.#journal.step(place) : undefined;
-      if (known !== undefined) return revive<T>(known);
+      if (known !== undefined) return await this.#record(place) ? revive<T>(known) : WAIT;
       let value: OrWait<T> | undefined, cause: unknown, encoded: string | undefined;
       try {
         value = await work();
@@ -199,7 +169,7 @@ export class Replay {
   }
 
   /** The handler must not take the store's failure for the step's, so the pass ends instead. */
-  async #record(place: string, encoded: string): Promise<boolean> {
+  async #record(place: string, encoded = ""): Promise<boolean> {
     const { pass } = this;
     try {
       await this.#journal.record(place, encoded);
@@ -212,50 +182,12 @@ export class Replay {
     }
   }
 
-  /** Runs one operation, and pauses the pass once every operation is either done or waiting. */
-  #operate<T>(work: () => MaybePromise<OrWait<T>>): Promise<T> {
-    const { pass } = this;
-    const { promise, resolve, reject } = Promise.withResolvers<T>();
-    this.#busy++;
-    pass.watch();
-    (async () => {
-      const rival = await this.#journal.rival().catch((error) => pass.fail(error));
-      if (rival) pass.end({ join: rival }, new ToolError("The call has joined an earlier one."));
-      if (pass.outcome) return;
-      if (pass.refusal) throw pass.refusal;
-      const value = await work();
-      if (value !== WAIT) resolve(value);
-    })().catch(reject).finally(() => {
-      // One more turn lets the handler start whatever it awaits together with this.
-      if (--this.#busy === 0 && this.#waiting) setImmediate(() => this.#pauseIfQuiet());
-    });
-    return promise;
-  }
-
-  #pauseIfQuiet(): void {
-    const { pass } = this;
-    if (this.#busy > 0 || pass.outcome) return;
-    if (pass.wrote) {
-      pass.misuse(`The handler wrote and then paused, so a replay would write again. ${WRAP_IT}`);
-    }
-    pass.end({ pause: this.#pause, journal: this.#journal }, new ToolError("The call has paused."));
-  }
-
-  #waitFor({ questions, wakeAt, background }: Partial<Pause>): typeof WAIT {
-    const pause = this.#pause;
-    Object.assign(pause.questions, questions);
-    if (wakeAt) pause.wakeAt = Math.min(wakeAt, pause.wakeAt ?? wakeAt);
-    pause.background ||= background;
-    this.#waiting = true;
-    return WAIT;
-  }
-
   /** The journal's name for this occurrence of `name`, so that loops work. */
   #place(name: string): string {
-    const count = (this.#counts.get(name) ?? 0) + 1;
-    // A replay skips a step's insides, so they must not move the count.
-    if (!this.#isInStep) this.#counts.set(name, count);
-    return `${this.pass.call.parent?.prefix ?? ""}${name} ${count}`;
+    // A replay skips a step's insides, so they are counted apart.
+    const { prefix, counts } = this.#isInStep ? insideStep.getStore()! : this.#scope;
+    counts.set(name, (counts.get(name) ?? 0) + 1);
+    return `${prefix}${name} ${counts.get(name)}`;
   }
 
   get #journal(): Journal {
@@ -263,6 +195,6 @@ export class Replay {
   }
 
   get #isInStep(): boolean {
-    return this.#madeJournal !== undefined && insideStep.getStore() === this.#madeJournal;
+    return this.#madeJournal !== undefined && insideStep.getStore()?.journal === this.#madeJournal;
   }
 }

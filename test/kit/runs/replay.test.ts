@@ -4,6 +4,7 @@ import { z } from "zod";
 import { connect } from "../../../src/kit/testing.ts";
 import { ERAS } from "../../support/clients.ts";
 import { openPrompt, openResource, openTool } from "../../support/features.ts";
+import { until } from "../../support/wait.ts";
 
 for (const era of ERAS) {
   const test = (name, fn) => Deno.test(`${era}: ${name}`, fn);
@@ -33,6 +34,64 @@ for (const era of ERAS) {
     }, { answers: [true, false, true] });
     assert.deepEqual([text, acts], ["end", [1, 3]]);
     assert.deepEqual(seen, [value, value, value, value]);
+  });
+
+  test("parallel branches get their own steps back, whichever finished first", async () => {
+    const { text } = await tryOut(async (_, ctx) => {
+      const rows = await Promise.all([30, 0].map(async (ms) => {
+        await ctx.step("wait", () => delay(ms));
+        return `${ms}:${await ctx.step("read", () => ms)}`;
+      }));
+      await ctx.confirm("Sure?");
+      return rows.join();
+    }, { answers: [true] });
+    assert.equal(text, "30:30,0:0");
+  });
+
+  test("a branch that was answered does not take the step of one that went ahead", async () => {
+    const acts = [];
+    await tryOut(async (_, ctx) => {
+      await Promise.all(["asks", "goes"].map(async (name) => {
+        if (name === "asks") await ctx.confirm("Sure?");
+        else for (const step of ["a", "b", "c"]) await ctx.step(step, () => {});
+        await ctx.step("act", () => acts.push(name));
+      }));
+      await ctx.confirm("Again?");
+    }, { answers: [true, true] });
+    assert.deepEqual(acts, ["goes", "asks"]);
+  });
+
+  test("a race has the same winner on replay", async () => {
+    const winners = [];
+    await tryOut(async (_, ctx) => {
+      const over = Promise.withResolvers();
+      const slow = ctx.step("slow", () => over.promise.then(() => "step"));
+      winners.push(await Promise.race([slow, ctx.sleep(5).then(() => "sleep")]));
+      over.resolve();
+      await ctx.confirm("Sure?");
+    }, { answers: [true] });
+    assert.deepEqual(winners, ["sleep", "sleep"]);
+  });
+
+  test("steps inside a step have keys of their own, which a retry keeps", async () => {
+    const keys = [];
+    await tryOut(async (_, ctx) => {
+      const charge = () => ctx.step("charge", ({ key }) => keys.push(key));
+      await ctx.step("both", async ({ attempt }) => {
+        await charge();
+        await charge();
+        if (attempt === 1) throw new Error("down");
+      }, { retry: { attempts: 2, delayMs: 0 } });
+      await charge();
+    });
+    assert.deepEqual(keys.map((key) => keys.indexOf(key)), [0, 1, 0, 1, 4]);
+  });
+
+  test("a step that is dropped for want of an await is logged", async () => {
+    const run = (_, ctx) => void ctx.step("audit", () => {});
+    await using mcp = await connect([openTool("it", run)], { era });
+    await mcp.call("it");
+    await until(() => mcp.log.some(({ message }) => /await/.test(message)));
   });
 
   test("try/catch cannot swallow a pause", async () => {
