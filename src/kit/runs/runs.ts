@@ -133,7 +133,8 @@ export class Runs {
   answer(id: string, respond: (question: Question, run: Run) => void): Promise<Run | undefined> {
     return this.change(id, (run) => {
       const open = unanswered(run);
-      if (open.length === 0 || Date.now() > run.answerBy!) return false;
+      // A run that is not a task expires with its question.
+      if (open.length === 0 || (run.task && Date.now() > run.answerBy!)) return false;
       const before = JSON.stringify(open);
       for (const question of open) respond(question, run);
       if (JSON.stringify(open) === before) return false;

@@ -1,4 +1,7 @@
 import assert from "node:assert/strict";
+import { setTimeout as delay } from "node:timers/promises";
+import { connect } from "../../../src/kit/testing.ts";
+import { openTool } from "../../support/features.ts";
 import { startHttp } from "../../support/process.ts";
 import { until } from "../../support/wait.ts";
 import { post2026, replyOf } from "../../support/wire.ts";
@@ -63,4 +66,12 @@ Deno.test("an unanswered question expires, and a caller's live runs are bounded"
   assert.match(textOf(await call(server.url, "new")), /--max-live-runs is 1/);
   await until(async () => (await call(server.url, "new")).result.requestState);
   assert.match((await call(server.url, "old", retry)).error.message, /expired/);
+});
+
+Deno.test("each answer of a round gives the time for the next", async () => {
+  const run = async (_, ctx) => (await Promise.all(["A?", "B?"].map(ctx.confirm))).join();
+  const answers = (message) => delay(message === "A?" ? 1500 : 3300, true);
+  const limits = { maxQuestionMs: 3000, maxCallMs: 6000 };
+  await using mcp = await connect([openTool("it", run)], { era: "2025", answers, limits });
+  assert.equal((await mcp.call("it")).text, "true,true");
 });
