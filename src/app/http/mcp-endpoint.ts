@@ -47,9 +47,9 @@ export class McpEndpoint {
   /** The request may be running on any instance. */
   cancelRequest(session: HttpSession, id: RequestId): void {
     if (String(id).length > 256) return;
-    if (!this.#cancel(session.key, id)) {
-      this.runtime.feed.publish("cancel", JSON.stringify([session.key, id]));
-    }
+    // What is found here may be only a resumed stream, whose handler runs elsewhere.
+    this.#cancel(session.key, id);
+    this.runtime.feed.publish("cancel", JSON.stringify([session.key, id]));
   }
 
   async #post(request: Request, caller: Caller): Promise<Response> {

@@ -36,7 +36,7 @@ export class HttpSession implements Session {
     private runtime: Runtime,
     readonly callerId: string,
     readonly owner: string,
-    /** The random part of the id. */
+    /** The hash that ends the id. It covers the owner, so no other caller's session has it. */
     readonly key: string,
     readonly version: string,
     readonly can: Abilities,
@@ -148,7 +148,7 @@ export class Sessions {
 
   /** The caller's session with this id, unless there is none or it has ended. */
   find(caller: Caller, id: string): MaybePromise<HttpSession | undefined> {
-    const cached = this.#cache.get(id.slice(0, 22));
+    const cached = this.#cache.get(id.slice(-22));
     const isKnown = cached?.id === id && cached.session.callerId === caller.id;
     if (isKnown && cached.session.isFresh) return cached.session;
     const session = isKnown ? cached.session : this.#parse(caller, id);
@@ -160,11 +160,11 @@ export class Sessions {
 
   #parse(caller: Caller, id: string): HttpSession | undefined {
     const owner = ownerKey(caller);
-    const [, body, key, issuedAt, version, bits, check] =
-      id.match(/^(([\w-]{22})\.(\d{13})\.([\d-]{10})\.([01]{5,16}))\.([\w-]{22})$/) ?? [];
-    if (!body || check !== digest(`${owner}.${body}`)) return undefined;
+    const [, body, issuedAt, version, bits, key] =
+      id.match(/^([\w-]{22}\.(\d{13})\.([\d-]{10})\.([01]{5,16}))\.([\w-]{22})$/) ?? [];
+    if (!body || key !== digest(`${owner}.${body}`)) return undefined;
     const open = this.streaming.get(key)?.session;
-    if (open) return open.callerId === caller.id ? open : undefined;
+    if (open) return open;
     const can = { ...NO_ABILITIES };
     ABILITIES.forEach((name, i) => can[name] = bits[i] === "1");
     return new HttpSession(this.runtime, caller.id, owner, key, version, can, Number(issuedAt));
@@ -172,8 +172,10 @@ export class Sessions {
 
   async #reload(key: string): Promise<void> {
     const stream = this.streaming.get(key);
-    const session = stream?.session ?? this.#cache.peek(key)?.session;
-    await session?.reload();
-    if (session?.record.ended) stream?.cancel();
+    // Requests that arrive together each make an object, so the cache may hold another.
+    for (const session of new Set([stream?.session, this.#cache.peek(key)?.session])) {
+      await session?.reload();
+    }
+    if (stream?.session.record.ended) stream.cancel();
   }
 }

@@ -13,8 +13,12 @@ export class Dialog {
   /** The questions for which this client was sent to a page. */
   #visits = new Set<string>();
 
-  constructor(private runtime: Runtime, private client: Client) {
+  constructor(private runtime: Runtime, private client: Client, run: Run) {
     this.#asked = client.channel.resumable?.asked ?? new Set();
+    // A stream that was taken over may have sent its client to a page already.
+    for (const { kind, key } of run.open.map((place) => run.questions[place])) {
+      if (kind === "url" && this.#asked.has(key)) this.#visits.add(key);
+    }
   }
 
   /** Gives the reply that carries the questions, or says what to do instead. */

@@ -31,7 +31,7 @@ export async function follow(
   }
   const { runs, limits, stopping } = runtime;
   const { channel } = client;
-  const dialog = new Dialog(runtime, client);
+  const dialog = new Dialog(runtime, client, first);
   const timeoutMs = runtime.registry.lookUp(first.kind, first.name)?.timeoutMs ?? limits.maxCallMs;
   channel.resumable?.bind(first.id);
   using changes = watchChanges(runtime, first.id, channel.signal);

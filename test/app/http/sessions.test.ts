@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
+import { localUser, ownerKey } from "../../../src/kit/features/access.ts";
+import { digest } from "../../../src/kit/ids.ts";
 import { openClient } from "../../support/clients.ts";
 import { startHttp } from "../../support/process.ts";
 import { until } from "../../support/wait.ts";
@@ -146,6 +148,48 @@ Deno.test("2025 sessions on two instances", async (t) => {
     assert.equal(count("aborted"), 2, "a call that ends well is not aborted");
   });
 
+  await t.step("cancelling where a stream was resumed reaches the handler elsewhere", async () => {
+    const count = () => a.stderr.split("aborted: AbortError").length;
+    const [session, before] = [await openSession(a.url), count()];
+    const reader = (await call(a.url, session, "wait", { ms: 40_000 })).body
+      .pipeThrough(new TextDecoderStream()).getReader();
+    let text = "";
+    while (!/^id: .+\n/m.test(text)) text += (await reader.read()).value;
+    await reader.cancel();
+    const resumed = await get(b.url, session, text.match(/^id: (.+)/m)[1]);
+    await statusOf(
+      post(b.url, { method: "notifications/cancelled", params: { requestId: 1 } }, session),
+    );
+    await resumed.text();
+    await until(() => count() > before);
+  });
+
+  await t.step("DELETE ends a session that met an instance twice at once", async () => {
+    await Promise.all(Array.from({ length: 10 }, async () => {
+      const session = await openSession(a.url);
+      const ping = () => statusOf(post(b.url, { id: 1, method: "ping" }, session));
+      const [stream] = await Promise.all([get(b.url, session), ping(), ping(), ping()]);
+      await statusOf(fetch(a.url, { method: "DELETE", headers: session }));
+      await stream.text();
+      assert.equal(await ping(), 404);
+    }));
+  });
+
+  await t.step("a resumed stream still tells the host that its page is finished", async () => {
+    const session = await openSession(a.url, { capabilities: { elicitation: { url: {} } } });
+    const old = events(await call(a.url, session, "visit"));
+    const { id, message: { params: { url, elicitationId } } } = await next(old);
+    await old.return();
+    const key = (await (await fetch(url)).text()).match(/name="question" value="(.+?)"/)[1];
+    const stream = events(await get(b.url, session, id));
+    // Long enough, as a rule, for the second instance to take the stream over.
+    await delay(600);
+    const body = new URLSearchParams({ question: key, action: "accept", "field-0": "k" });
+    await statusOf(fetch(url, { method: "POST", headers: { origin: new URL(url).origin }, body }));
+    const [notice, reply] = await Array.fromAsync(stream, ({ message }) => message);
+    assert.deepEqual([notice.params, reply?.result.content[0].text], [{ elicitationId }, "k"]);
+  });
+
   await t.step("a silent call keeps bytes flowing", async () => {
     const response = await post2026(a.url, "tools/call", {
       name: "wait",
@@ -210,4 +254,17 @@ Deno.test("thousands of dropped sessions store nothing and evict none in use", a
   using kv = await Deno.openKv(`${server.dir}/store.db`);
   const keys = await Array.fromAsync(kv.list({ prefix: ["row"] }), ({ key }) => key[1]);
   assert.equal(keys.filter((key) => key.includes("/session/")).length, 1);
+});
+
+Deno.test("an id made over from another's session does not reach that session", async () => {
+  await using server = await startHttp();
+  const mine = await openSession(server.url);
+  const waiting = replyOf(call(server.url, mine, "wait", { ms: 500 }));
+  await until(() => server.stderr.includes("waiting"));
+  // Anyone can make an id that is valid for themselves, with whatever random part they like.
+  const body = mine["mcp-session-id"].slice(0, -23).replace(".00000", ".11111");
+  const id = `${body}.${digest(`${ownerKey(localUser)}.${body}`)}`;
+  const headers = { "mcp-session-id": id };
+  assert.equal(await statusOf(fetch(server.url, { method: "DELETE", headers })), 204);
+  assert.equal((await waiting).result.content[0].text, "waited");
 });
