@@ -13,7 +13,6 @@ export class Outbox {
   /** Roughly how many bytes are waiting to be written. */
   backlog = 0;
   #text = "";
-  #chunks: Uint8Array[] = [];
   #flushing?: Promise<void>;
 
   /** `gather` says how long to wait for more lines. `onBroken` is told if the reader has gone. */
@@ -23,13 +22,10 @@ export class Outbox {
     private onBroken: () => void = () => {},
   ) {}
 
-  add(line: string | Uint8Array): void {
+  add(line: string): void {
     this.backlog += line.length;
-    if (typeof line === "string") this.#text += `${line}\n`;
-    else {
-      this.#chunks.push(encoder.encode(this.#text), line);
-      this.#text = "\n";
-    }
+    this.#text += `${line}
+`;
     this.#flushing ??= this.#flush();
   }
 
@@ -41,13 +37,9 @@ export class Outbox {
   async #flush(): Promise<void> {
     await this.gather();
     while (this.#text) {
-      const [chunks, size] = [[...this.#chunks, encoder.encode(this.#text)], this.backlog];
-      [this.#chunks, this.#text] = [[], ""];
-      try {
-        for (const chunk of chunks) await writeAll(this.writer, chunk);
-      } catch {
-        this.onBroken();
-      }
+      const [bytes, size] = [encoder.encode(this.#text), this.backlog];
+      this.#text = "";
+      await writeAll(this.writer, bytes).catch(this.onBroken);
       this.backlog -= size;
       if (this.#text) await this.gather();
     }

@@ -90,7 +90,7 @@ export function admit<T extends Pick<Callable, "access">>(
 /** The features that one set of scopes reaches, with their lists prepared on first use. */
 export class View {
   #listings: Partial<Record<ListName, readonly Listing[]>> = {};
-  #bytes: Partial<Record<ListName, Uint8Array>> = {};
+  #json: Partial<Record<ListName, string>> = {};
   #hashes: Partial<Record<ListName, string>> = {};
   /** The templates that list their instances. */
   readonly listable: Resource[];
@@ -110,13 +110,13 @@ export class View {
   }
 
   /** `listed`, as JSON. */
-  bytes(list: ListName): Uint8Array {
-    return this.#bytes[list] ??= new TextEncoder().encode(JSON.stringify(this.listed(list)));
+  json(list: ListName): string {
+    return this.#json[list] ??= JSON.stringify(this.listed(list));
   }
 
   /** Changes when the list does. */
   hash(list: ListName): string {
-    return this.#hashes[list] ??= digest(JSON.stringify(this.listed(list)));
+    return this.#hashes[list] ??= digest(this.json(list));
   }
 
   #of(list: ListName): Callable[] {

@@ -20,7 +20,6 @@ import { type Limits, limitsWith } from "./limits.ts";
 import { Connection } from "./protocol/connection.ts";
 import { Dispatcher } from "./protocol/dispatcher.ts";
 import { VERSION_2026 } from "./protocol/envelope.ts";
-import { textOf } from "./protocol/reply.ts";
 import { Runtime } from "./runtime.ts";
 import type { Database } from "./store/database.ts";
 import { openKv } from "./store/kv.ts";
@@ -149,7 +148,7 @@ async function pipeTo(runtime: Runtime, caller: Caller): Promise<InMemoryTranspo
   const [theirs, ours] = InMemoryTransport.createLinkedPair();
   const connection = new Connection(new Dispatcher(runtime), caller, (body) => {
     // A message for a client that has closed goes nowhere.
-    ours.send(JSON.parse(textOf({ body }))).catch(() => {});
+    ours.send(JSON.parse(body)).catch(() => {});
   });
   ours.onmessage = (message) => connection.receive(JSON.stringify(message));
   ours.onclose = () => connection.close();

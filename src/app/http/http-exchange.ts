@@ -5,7 +5,7 @@ import type { JsonObject } from "../../kit/json.ts";
 import type { MaybePromise } from "../../kit/maybe-promise.ts";
 import { VERSION_2026 } from "../../kit/protocol/envelope.ts";
 import { Exchange, type Handshake, type RequestId } from "../../kit/protocol/exchange.ts";
-import { type Reply, textOf } from "../../kit/protocol/reply.ts";
+import type { Reply } from "../../kit/protocol/reply.ts";
 import { EventLog } from "./event-log.ts";
 import type { McpEndpoint } from "./mcp-endpoint.ts";
 import type { OpenRequest } from "./open-requests.ts";
@@ -136,9 +136,9 @@ export class HttpExchange extends Exchange implements OpenRequest {
     if (this.#isDone) return;
     this.#isDone = true;
     if (this.#opening) clearTimeout(this.#opening);
-    if (this.#log) return void this.#log.end(reply && textOf(reply));
+    if (this.#log) return void this.#log.end(reply?.body);
     if (!this.#sse) return this.#respond?.(this.#whole(reply));
-    if (reply) this.#sse.send(textOf(reply));
+    if (reply) this.#sse.send(reply.body);
     this.#sse.close();
   }
 
@@ -147,7 +147,7 @@ export class HttpExchange extends Exchange implements OpenRequest {
     if (!reply) return new Response(null, { status: 202 });
     const { body, status, scopes } = reply;
     if (this.#early && status === 200) {
-      const events = [...this.#early, textOf(reply)].map((data) => sseEvent(data));
+      const events = [...this.#early, reply.body].map((data) => sseEvent(data));
       return new Response(events.join(""), { headers: SSE_HEADERS });
     }
     if (status === 200 && !this.#newSessionId) return new Response(body, OK);

@@ -6,7 +6,7 @@ import { randomId } from "../../kit/ids.ts";
 import { logFailure } from "../../kit/log.ts";
 import type { RequestId } from "../../kit/protocol/exchange.ts";
 import { withOldContent } from "../../kit/protocol/old-content.ts";
-import { type Reply, textOf } from "../../kit/protocol/reply.ts";
+import type { Reply } from "../../kit/protocol/reply.ts";
 import { follow } from "../../kit/runs/follow.ts";
 import { isHeld } from "../../kit/runs/lease.ts";
 import { batchKey, EventLog, type StreamHead, streamKey } from "./event-log.ts";
@@ -112,7 +112,7 @@ export class ResumedStream implements OpenRequest {
     if (!head) return false;
     const log = this.#log = new EventLog(runtime, this.session, this.#sse, head, this.streamId);
     const reply = await this.#finish(head, log);
-    await log.end(this.#cancelled.signal.aborted ? undefined : textOf(reply));
+    await log.end(this.#cancelled.signal.aborted ? undefined : reply.body);
     return true;
   }
 

@@ -14,7 +14,7 @@ import { parseMessage } from "./message.ts";
 import type { Reply } from "./reply.ts";
 
 /** Sends one message. A notice may be dropped if the reader has fallen far behind. */
-export type Write = (message: string | Uint8Array, isNotice: boolean) => void;
+export type Write = (message: string, isNotice: boolean) => void;
 
 /** One client on a two-way pipe of messages: stdio, or a client in this process. */
 export class Connection {

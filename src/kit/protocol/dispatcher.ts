@@ -8,7 +8,7 @@ import { claims2026, readRequest } from "./envelope.ts";
 import type { Exchange, RequestId } from "./exchange.ts";
 import { BadMessage, isRequestId } from "./message.ts";
 import { METHODS } from "./methods.ts";
-import { type Reply, ReplyWriter, textOf } from "./reply.ts";
+import { type Reply, ReplyWriter } from "./reply.ts";
 
 const MAX_BATCH = 100;
 
@@ -76,7 +76,7 @@ export class Dispatcher {
     }
     if (messages.length > MAX_BATCH) return this.#invalid(`A batch has ${MAX_BATCH} at most.`);
     const replies = await Promise.all(messages.map((message) => this.receive(message, exchange)));
-    const texts = replies.flatMap((reply) => reply ? textOf(reply) : []);
+    const texts = replies.flatMap((reply) => reply?.body ?? []);
     return texts.length > 0 ? { body: `[${texts.join(",")}]`, status: 200 } : undefined;
   }
 

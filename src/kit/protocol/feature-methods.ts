@@ -16,7 +16,7 @@ const MAX_URI_CHARS = 8192;
 /** A list that is already JSON. */
 export interface PreparedList {
   list: ListName;
-  bytes: Uint8Array;
+  json: string;
 }
 
 export function callTool(runtime: Runtime, request: Request): MaybePromise<Ending> {
@@ -60,7 +60,7 @@ function serve(
 export function list(name: ListName): (runtime: Runtime, request: Request) => PreparedList {
   return ({ registry }, { caller, can, params }) => {
     if (params.cursor) throw invalidParam("cursor", "not one that this server gave");
-    return { list: name, bytes: registry.view(caller, can.apps).bytes(name) };
+    return { list: name, json: registry.view(caller, can.apps).json(name) };
   };
 }
 

@@ -1,4 +1,3 @@
-import { Buffer } from "node:buffer";
 import type { Era } from "../call/client.ts";
 import type { Ending } from "../call/outcome.ts";
 import { ErrorCode, type Fault, Refusal, RpcError } from "../errors.ts";
@@ -12,7 +11,7 @@ import { BadMessage, isRequestId } from "./message.ts";
 
 /** A JSON-RPC response, ready to send. */
 export interface Reply {
-  body: string | Uint8Array<ArrayBuffer>;
+  body: string;
   /** The status that HTTP gives it. */
   status: number;
   /** With 403: the scopes that the caller needs. */
@@ -21,7 +20,6 @@ export interface Reply {
 
 // Lists depend on the caller's scopes, and may change at any time.
 const CACHE_HINTS = { ttlMs: 0, cacheScope: "private" };
-const LIST_END = Buffer.from("}}");
 
 /** Writes replies. What every 2026 result carries is turned into JSON once. */
 export class ReplyWriter {
@@ -41,8 +39,8 @@ export class ReplyWriter {
     const start = `{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":`;
     const common = cacheable ? this.#commonCacheable : this.#common;
     if ("list" in answer) {
-      const head = Buffer.from(`${start}{${era === "2026" ? `${common},` : ""}"${answer.list}":`);
-      return { body: Buffer.concat([head, answer.bytes, LIST_END]), status: 200 };
+      const list = `${era === "2026" ? `${common},` : ""}"${answer.list}":${answer.json}`;
+      return { body: `${start}{${list}}}`, status: 200 };
     }
     const { result } = answer;
     if (era === "2025") return { body: `${start}${JSON.stringify(result)}}`, status: 200 };
@@ -77,8 +75,4 @@ function writeFault(id: unknown, era: Era, error: Fault): Reply {
   }
   const body = JSON.stringify({ jsonrpc: "2.0", id: isRequestId(id) ? id : null, error });
   return { body, status: era === "2026" && error.code === ErrorCode.missingCapability ? 400 : 200 };
-}
-
-export function textOf({ body }: { body: string | Uint8Array }): string {
-  return typeof body === "string" ? body : new TextDecoder().decode(body);
 }
