@@ -13,7 +13,8 @@ import { JSON_HEADERS } from "./refusal.ts";
 import type { HttpSession } from "./sessions.ts";
 import { MAX_LISTENER_BACKLOG, Sse, SSE_HEADERS, sseEvent } from "./sse.ts";
 
-const OK = { headers: JSON_HEADERS };
+// Deno copies a `Headers` object without checking each value again.
+const OK = { headers: new Headers(JSON_HEADERS) };
 /** A call's notices are dropped while its reader is this far behind. Its reply never is. */
 const MAX_CALL_BACKLOG = 16 * 1024 * 1024;
 
