@@ -5,7 +5,7 @@
  */
 export type { Abilities, LogLevel } from "./call/client.ts";
 export type { Context, StepInfo, StepOptions } from "./call/context.ts";
-export { messageOf, RpcError, SetupError, ToolError } from "./errors.ts";
+export { RpcError, ToolError } from "./errors.ts";
 export type { Access, Caller } from "./features/access.ts";
 export {
   audio,
@@ -20,32 +20,14 @@ export type { Enabled, FeatureOptions, Listing } from "./features/handler.ts";
 export { type Prompt, prompt, type PromptOptions } from "./features/prompt.ts";
 export { type Resource, resource, type ResourceOptions } from "./features/resource.ts";
 export { type Schedule, schedule } from "./features/schedule.ts";
-export {
-  defineServer,
-  type Feature,
-  type Features,
-  flatten,
-  type Server,
-} from "./features/server.ts";
+export { defineServer, type Feature, type Features, type Server } from "./features/server.ts";
 export { type Service, service, type Use } from "./features/service.ts";
 export { type Setting, setting } from "./features/setting.ts";
-export {
-  type Command,
-  SERVER_ID,
-  type Source,
-  source,
-  type SourceContext,
-  TRAIL,
-} from "./features/source.ts";
+export { type Command, type Source, source, type SourceContext } from "./features/source.ts";
 export { type Tool, tool, type ToolOptions } from "./features/tool.ts";
-export { isObject, type JsonObject, preview } from "./json.ts";
 export type { UiOptions } from "./features/ui.ts";
-export { PROJECT_URL } from "./project-url.ts";
 export type { JsonSchema } from "./schema/json-schema.ts";
 export type { Schema } from "./schema/schema.ts";
 export type { Space } from "./store/space.ts";
-export { waitOrAbort } from "./wait-or-abort.ts";
-export { extendTrail, LoopError, trailOf } from "./trail.ts";
-export { type ApiReply, apiResult, callApi } from "./fetch/api-call.ts";
-export { exactJson, parseExactly } from "./exact-json.ts";
-export { pathSegment } from "./fetch/path-segment.ts";
+
+export * from "./for-addons.ts";
