@@ -41,11 +41,8 @@ export function review(server: Server, view: View, secrets: ReadonlySet<string>)
     ...(["resources", "resourceTemplates", "prompts"] as const).flatMap((list) =>
       view.listed(list).flatMap((one) => {
         const subject = `${list === "prompts" ? "prompt" : "resource"} ${one.name}`;
-        return about(
-          subject,
-          one,
-          isVague(one) ? [warning("say in its description what it is.")] : [],
-        );
+        const vague = isVague(one) ? [warning("say in its description what it is.")] : [];
+        return about(subject, one, [...vague, ...todoNotes(one)]);
       })
     ),
   ];
@@ -102,7 +99,11 @@ function* descriptionNotes(tool: Listing): Generator<Note> {
     !says(/\b(returns?|gives?|answers?|replies)\b/i) && !tool.outputSchema && "what it returns",
   ].filter(Boolean);
   if (missing.length > 0) yield warning(`its description does not say ${missing.join(", or ")}.`);
-  if (says(/\bTODO\b/)) yield warning("its description has a TODO.");
+  yield* todoNotes(tool);
+}
+
+function todoNotes({ description }: Listing): Note[] {
+  return /\bTODO\b/.test(description) ? [warning("its description has a TODO.")] : [];
 }
 
 function isVague({ description }: Listing): boolean {

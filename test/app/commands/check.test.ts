@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
 import { review } from "../../../src/app/commands/review.ts";
+import { prompt, resource } from "../../../src/kit/mod.ts";
 import { View } from "../../../src/kit/registry.ts";
 import { oneTool } from "../../support/one-tool.ts";
 import { run } from "../../support/process.ts";
@@ -50,6 +51,21 @@ Deno.test("each fault gives one finding that names it", () => {
   assert.match(
     findings([], { instructions: 'Send sk-"12345' })[0],
     /^error: server: shows a secret/,
+  );
+});
+
+Deno.test("a description that is still a TODO gets a warning, on every kind of feature", () => {
+  const options = { name: "it", description: `TODO: ${description}`, access: "open" };
+  const features = [
+    tool(options),
+    resource({ ...options, uri: "it://{id}", read: () => "" }),
+    prompt({ ...options, run: () => "" }),
+  ];
+  assert.deepEqual(
+    findings(features),
+    ["tool", "resource", "prompt"].map((kind) =>
+      `warning: ${kind} it: its description has a TODO.`
+    ),
   );
 });
 
