@@ -10,6 +10,7 @@ import { addons, examples, filesOf, needsOf } from "./setup/parts.ts";
 const USAGE =
   `Use: deno task setup --name NAME [--description TEXT] [--examples LIST] [--addons LIST]
 A LIST is what to keep: all (the default), none, or names with commas. At a terminal, it asks.
+A feature that you have added counts as an example: name it to keep it.
 Examples: ${[...examples.keys()].join(", ")}
 Add-ons: ${addons.join(", ")}`;
 
