@@ -38,6 +38,8 @@ export class HttpSession implements Session {
     readonly owner: string,
     /** The hash that ends the id. It covers the owner, so no other caller's session has it. */
     readonly key: string,
+    /** The id's random part. Stores of format 1 name the record by it, among the owner's keys. */
+    private name: string,
     readonly version: string,
     readonly can: Abilities,
     private issuedAt: number,
@@ -92,7 +94,7 @@ export class HttpSession implements Session {
   }
 
   get #storeKey(): string {
-    return `${ownedBy(this.owner)}session/${this.key}`;
+    return `${ownedBy(this.owner)}session/${this.name}`;
   }
 
   #blank(): SessionRecord {
@@ -160,14 +162,23 @@ export class Sessions {
 
   #parse(caller: Caller, id: string): HttpSession | undefined {
     const owner = ownerKey(caller);
-    const [, body, issuedAt, version, bits, key] =
-      id.match(/^([\w-]{22}\.(\d{13})\.([\d-]{10})\.([01]{5,16}))\.([\w-]{22})$/) ?? [];
+    const [, body, name, issuedAt, version, bits, key] =
+      id.match(/^(([\w-]{22})\.(\d{13})\.([\d-]{10})\.([01]{5,16}))\.([\w-]{22})$/) ?? [];
     if (!body || key !== digest(`${owner}.${body}`)) return undefined;
     const open = this.streaming.get(key)?.session;
     if (open) return open;
     const can = { ...NO_ABILITIES };
     ABILITIES.forEach((name, i) => can[name] = bits[i] === "1");
-    return new HttpSession(this.runtime, caller.id, owner, key, version, can, Number(issuedAt));
+    return new HttpSession(
+      this.runtime,
+      caller.id,
+      owner,
+      key,
+      name,
+      version,
+      can,
+      Number(issuedAt),
+    );
   }
 
   async #reload(key: string): Promise<void> {
