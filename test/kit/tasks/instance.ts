@@ -2,7 +2,6 @@ import { limitsWith } from "../../../src/kit/limits.ts";
 import { defineServer, tool } from "../../../src/kit/mod.ts";
 import { Connection } from "../../../src/kit/protocol/connection.ts";
 import { Dispatcher } from "../../../src/kit/protocol/dispatcher.ts";
-import { textOf } from "../../../src/kit/protocol/reply.ts";
 import { Runtime } from "../../../src/kit/runtime.ts";
 import { openKv } from "../../../src/kit/store/kv.ts";
 import { taskMethods, WITH_TASKS } from "../../support/tasks.ts";
@@ -40,8 +39,7 @@ export async function instance(features, { database, limits } = {}) {
     return taskMethods((method, params) =>
       new Promise((resolve) => {
         const caller = { id, scopes: [], claims: {} };
-        new Connection(new Dispatcher(runtime), caller, (body) =>
-          resolve(JSON.parse(textOf({ body }))))
+        new Connection(new Dispatcher(runtime), caller, (body) => resolve(JSON.parse(body)))
           .receive(JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: { ...params, _meta } }));
       })
     );
