@@ -24,8 +24,7 @@ export class Outbox {
 
   add(line: string): void {
     this.backlog += line.length;
-    this.#text += `${line}
-`;
+    this.#text += `${line}\n`;
     this.#flushing ??= this.#flush();
   }
 

@@ -4,7 +4,7 @@ import { Connection } from "../kit/protocol/connection.ts";
 import type { Dispatcher } from "../kit/protocol/dispatcher.ts";
 import { tooLarge } from "../kit/protocol/message.ts";
 import { Outbox } from "./outbox.ts";
-import { stdout } from "./stdout.ts";
+import { replyWriter } from "./reply-writer.ts";
 
 const MAX_BACKLOG = 16 * 1024 * 1024;
 const NEWLINE = 10;
@@ -18,7 +18,7 @@ export class Stdio {
   readonly gone: Promise<void>;
   #spoken = Promise.withResolvers<boolean>();
   #gone = Promise.withResolvers<void>();
-  #outbox = new Outbox(stdout, () => Promise.resolve(), this.#gone.resolve);
+  #outbox = new Outbox(replyWriter(), () => Promise.resolve(), this.#gone.resolve);
   #connection: Connection;
 
   constructor(private dispatcher: Dispatcher) {

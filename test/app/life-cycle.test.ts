@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
 import { openClient } from "../support/clients.ts";
-import { run, spawn, startHttp, tempDir } from "../support/process.ts";
+import { launchOptions, run, spawn, startHttp, tempDir } from "../support/process.ts";
 import { until } from "../support/wait.ts";
 import { post2026, replyOf } from "../support/wire.ts";
 
@@ -122,6 +124,28 @@ Deno.test("stdio carries messages alone, survives bad lines, and ends with its i
   assert.deepEqual(replies, new Map([[1, "pool"], [null, -32700], [3, -32600], [4, "waited"]]));
   assert.match(server.stderr, /noise from console.*noise from Deno.*noise from process/s);
   assert.doesNotMatch(server.stderr, /Listening/);
+});
+
+Deno.test("a stdio client that stops reading holds up no one, and then gets every reply", async () => {
+  using dir = tempDir();
+  const { command, args, env } = launchOptions({ dir: dir.path, args: ["--port", "0"] });
+  const pipes = { stdin: "piped", stdout: "piped", stderr: "piped" };
+  const child = new Deno.Command(command, { args, env, ...pipes }).spawn();
+  const linesOf = (stream) => createInterface(Readable.fromWeb(stream))[Symbol.asyncIterator]();
+  const url = JSON.parse((await linesOf(child.stderr).next()).value).url;
+  const reader = child.stdout.getReader();
+  for (let id = 1; id <= 10; id++) {
+    await type({ child }, line(id, "whoami"));
+    await reader.read();
+  }
+  reader.releaseLock();
+  const ids = Array.from({ length: 50 }, (_, i) => 100 + i);
+  await type({ child }, ids.map((id) => line(id, "echo", { text: "x".repeat(50_000) })).join(""));
+  assert.equal(await call(url.replace("localhost", "127.0.0.1"), "wait", { ms: 50 }), "waited");
+  const replies = linesOf(child.stdout);
+  for (const id of ids) assert.equal(JSON.parse((await replies.next()).value).id, id);
+  await child.stdin.close();
+  assert.equal((await child.status).code, 0);
 });
 
 Deno.test("with no input at all, as under systemd, the server goes on", async () => {
