@@ -1,4 +1,3 @@
-import process from "node:process";
 import { writeAll, type Writer } from "./outbox.ts";
 
 // Over stdio, one stray line on standard output breaks the connection. So importing this module
@@ -12,12 +11,12 @@ Object.assign(console, { log: console.error, info: console.error, debug: console
 for (const method of ["table", "dir", "group", "groupCollapsed", "count", "timeLog", "timeEnd"]) {
   Object.assign(console, { [method]: console.error });
 }
+// `process.stdout` writes through these, too.
 Object.defineProperties(Deno.stdout, {
   write: { value: Deno.stderr.write.bind(Deno.stderr) },
   writeSync: { value: Deno.stderr.writeSync.bind(Deno.stderr) },
   writable: { get: () => Deno.stderr.writable },
 });
-Object.defineProperty(process, "stdout", { get: () => process.stderr });
 
 /** Prints a command's output. */
 export async function print(text: string): Promise<void> {

@@ -1,5 +1,4 @@
 import { Buffer } from "node:buffer";
-import process from "node:process";
 import { isObject } from "./json.ts";
 
 /** 128 random bits, as 22 characters that are safe in a URL, a header and a store key. */
@@ -10,7 +9,7 @@ export function randomId(): string {
 /** A hash of `text`, in the same form as `randomId`. */
 export function digest(text: string): string {
   // Not imported, because loading it would add a twentieth to the time that start-up takes.
-  const { createHash } = process.getBuiltinModule("node:crypto");
+  const { createHash } = globalThis.process.getBuiltinModule("node:crypto");
   return createHash("sha256").update(text).digest("base64url").slice(0, 22);
 }
 

@@ -9,6 +9,8 @@ import { advertiseTools } from "./cleanup.ts";
 import { type Due, readQueue } from "./queue.ts";
 
 const SCAN_MS = 1000;
+/** A host that has launched the server gets its first replies before this. */
+const FIRST_SCAN_MS = 100;
 const SCAN_SIZE = 2000;
 const MAX_READY = 50_000;
 const ADVERTISE_MS = 60_000;
@@ -41,7 +43,7 @@ export class Worker {
 
   start(): void {
     this.#isOn = true;
-    this.#scanBy(Date.now());
+    this.#scanBy(Date.now() + FIRST_SCAN_MS);
     this.runtime.stopping.addEventListener("abort", () => {
       this.#isOn = false;
       clearTimeout(this.#timer?.id);
