@@ -5,12 +5,11 @@ import { parseArgs } from "node:util";
 import { messageOf } from "../src/kit/errors.ts";
 import { deno, fail, find, read, ROOT, SERVER, write } from "./project.ts";
 import { tidyManifest, tidyPage, tidyServer, writeReadme } from "./setup/edits.ts";
-import { addons, examples, filesOf, needsOf } from "./setup/parts.ts";
+import { addons, examples, filesOf, importsIn, needsOf, ownFiles, TOUR } from "./setup/parts.ts";
 
 const USAGE =
   `Use: deno task setup --name NAME [--description TEXT] [--examples LIST] [--addons LIST]
 A LIST is what to keep: all (the default), none, or names with commas. At a terminal, it asks.
-A feature that you have added counts as an example: name it to keep it.
 Examples: ${[...examples.keys()].join(", ")}
 Add-ons: ${addons.join(", ")}`;
 
@@ -65,26 +64,29 @@ const exampleList = toKeep("examples", [...examples.keys()]);
 const chosen = choose(exampleList, [...examples.keys()]);
 const keptAddons = choose(toKeep("addons", addons), addons);
 const keptExamples = chosen.filter((example) => {
-  const missing = needsOf(example).find((addon) => !keptAddons.includes(addon));
+  const missing = needsOf(examples.get(example)!).find((addon) => !keptAddons.includes(addon));
   if (missing && exampleList !== "all") fail(`The example ${example} needs the add-on ${missing}.`);
   return !missing;
 });
 const template = read(SERVER).match(/\bname: "(.+?)"/)?.[1] ?? fail(`${SERVER} has no name.`);
 
-// Nothing has been changed up to here.
 const removed = [
   ...filesOf(
     [...examples.keys()].filter((example) => !keptExamples.includes(example)),
     addons.filter((addon) => !keptAddons.includes(addon)),
   ),
-  ...find("scripts/setup.ts", "scripts/setup", "test/mcp/setup.test.ts"),
+  ...find(TOUR, "scripts/setup.ts", "scripts/setup", "test/mcp/setup.test.ts"),
 ];
 const isRemoved = (path: string): boolean =>
   removed.some((one) => `${path}/`.startsWith(`${one}/`));
+for (const path of ownFiles) {
+  const needed = importsIn(read(path), path).find(isRemoved);
+  if (needed) fail(`${path} imports ${needed}, so keep that.`);
+}
 const files = allFiles();
 const kept = files.filter((path) => !isRemoved(path));
 
-// A feature of your own looks like an example, so nothing is deleted without a copy.
+// Nothing has been changed up to here. An example may hold edits, so none goes without a copy.
 const backup = Deno.makeTempDirSync({ prefix: `${name}-before-setup-` });
 for (const path of [...removed, SERVER, ...find("README.md")]) {
   cpSync(join(ROOT, path), join(backup, path), { recursive: true });

@@ -1,17 +1,25 @@
 // What can be left out of a project, and which files go with it. All of it is found by convention.
-import { basename, dirname, join } from "node:path/posix";
+import { basename, dirname, join, relative } from "node:path/posix";
 import { find, read } from "../project.ts";
+
+/** The page that links to each example. Every other feature is the user's own. */
+export const TOUR = "src/mcp/README.md";
+
+const features = find("src/mcp/*/**/*.ts");
+const tour = find(TOUR).map(read).join();
+const isExample = (path: string): boolean => tour.includes(`(${relative(dirname(TOUR), path)})`);
 
 /** Each example's file, by its name. */
 export const examples: Map<string, string> = new Map(
-  find("src/mcp/{tools,resources,prompts}/*.ts").map((path) => [basename(path, ".ts"), path]),
+  features.filter(isExample).map((path) => [basename(path, ".ts"), path]),
 );
+
+export const ownFiles: string[] = features.filter((path) => !isExample(path));
 
 export const addons: string[] = find("src/addons/*/mod.ts").map((path) => basename(dirname(path)));
 
-/** The add-ons that an example imports. */
-export function needsOf(example: string): string[] {
-  const path = examples.get(example)!;
+/** The add-ons that a file imports. */
+export function needsOf(path: string): string[] {
   return addons.filter((addon) =>
     importsIn(read(path), path).includes(`src/addons/${addon}/mod.ts`)
   );

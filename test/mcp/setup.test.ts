@@ -42,8 +42,10 @@ Deno.test("setup can leave an empty server that passes deno task ci and its own 
   }
 });
 
-Deno.test("setup keeps what is chosen, and changes nothing after a bad choice", async () => {
+Deno.test("setup keeps what is chosen or your own, and changes nothing after a bad choice", async () => {
   using project = copyProject(EVERYTHING);
+  assert.equal((await project.task("new", "tool", "my-own")).code, 0);
+  project.write("src/mcp/tools/more/rows.ts", 'import "../../../addons/stored-tools/mod.ts";\n');
   for (
     const [args, message] of [
       [[], /The name takes/],
@@ -53,6 +55,7 @@ Deno.test("setup keeps what is chosen, and changes nothing after a bad choice", 
         ["--name", "a", "--examples", "execute-code", "--addons", "none"],
         /needs the add-on sandbox/,
       ],
+      [["--name", "a", "--addons", "none"], /rows.ts imports src.addons.stored-tools/],
     ]
   ) {
     const { code, stderr } = await project.task("setup", ...args);
@@ -60,11 +63,12 @@ Deno.test("setup keeps what is chosen, and changes nothing after a bad choice", 
     assert.match(stderr, message);
   }
   const features = await setUp(project, "--examples", "poem, greeting", "--addons", "stored-tools");
-  assert.deepEqual(features, ["poem(prompt)", "greetings://{name}"]);
+  assert.deepEqual(features, ["my-own(text)", "poem(prompt)", "greetings://{name}"]);
   assert.deepEqual(globSync("{src/addons/*,test/mcp/**/*.ts}", { cwd: project.root }).sort(), [
     "src/addons/stored-tools",
     "test/mcp/resources/greeting.test.ts",
     "test/mcp/server.test.ts",
+    "test/mcp/tools/my-own.test.ts",
     "test/mcp/tools/poem.test.ts",
   ]);
 });
