@@ -28,8 +28,8 @@ export class McpEndpoint {
     const runtime = this.runtime = dispatcher.runtime;
     this.sessions = new Sessions(runtime);
     runtime.feed.on("cancel", ({ subject }) => {
-      const [sessionKey, id] = JSON.parse(subject);
-      this.#cancel(sessionKey, id);
+      const { key, id } = JSON.parse(subject);
+      this.#cancel(key, id);
     });
     runtime.stopping.addEventListener("abort", () => {
       this.open.cancelIf((request) => request instanceof SessionStream);
@@ -44,12 +44,12 @@ export class McpEndpoint {
     });
   };
 
-  /** The request may be running on any instance. */
-  cancelRequest(session: HttpSession, id: RequestId): void {
+  /** Cancels a request, or with no `id` all of the session's, on whichever instance it runs. */
+  cancelRequest(session: HttpSession, id?: RequestId): void {
     if (String(id).length > 256) return;
     // What is found here may be only a resumed stream, whose handler runs elsewhere.
     this.#cancel(session.key, id);
-    this.runtime.feed.publish("cancel", JSON.stringify([session.key, id]));
+    this.runtime.feed.publish("cancel", JSON.stringify({ key: session.key, id }));
   }
 
   async #post(request: Request, caller: Caller): Promise<Response> {
@@ -98,7 +98,7 @@ export class McpEndpoint {
       if (!session) return noSession();
       if (method === "DELETE") {
         await session.end();
-        this.open.cancelIf((request) => request.session?.key === session.key);
+        this.cancelRequest(session);
         return new Response(null, { status: 204 });
       }
       if (this.runtime.stopping.aborted) return refusal(503, "The server is shutting down.");
@@ -114,9 +114,9 @@ export class McpEndpoint {
     }
   }
 
-  #cancel(sessionKey: string, id: RequestId): boolean {
-    return this.open.cancelIf((request) =>
-      request.id === id && request.session?.key === sessionKey
+  #cancel(sessionKey: string, id?: RequestId): void {
+    this.open.cancelIf((request) =>
+      request.session?.key === sessionKey && (id === undefined || request.id === id)
     );
   }
 

@@ -40,10 +40,7 @@ export class OpenRequests {
     yield* this.#fresh;
   }
 
-  /** Cancels the requests that match, and says whether there were any. */
-  cancelIf(matches: (request: OpenRequest) => boolean): boolean {
-    const found = [...this].filter(matches);
-    for (const request of found) request.cancel();
-    return found.length > 0;
+  cancelIf(matches: (request: OpenRequest) => boolean): void {
+    for (const request of [...this].filter(matches)) request.cancel();
   }
 }

@@ -148,6 +148,20 @@ Deno.test("2025 sessions on two instances", async (t) => {
     assert.equal(count("aborted"), 2, "a call that ends well is not aborted");
   });
 
+  await t.step("DELETE cancels the session's calls on another instance", async () => {
+    const count = (text) => a.stderr.split(text).length;
+    const [session, waiting, aborted] = [
+      await openSession(a.url),
+      count("waiting"),
+      count("aborted"),
+    ];
+    const pending = call(a.url, session, "wait", { ms: 40_000 });
+    await until(() => count("waiting") > waiting);
+    await statusOf(fetch(b.url, { method: "DELETE", headers: session }));
+    await until(() => count("aborted") > aborted);
+    await statusOf(pending);
+  });
+
   await t.step("cancelling where a stream was resumed reaches the handler elsewhere", async () => {
     const count = () => a.stderr.split("aborted: AbortError").length;
     const [session, before] = [await openSession(a.url), count()];
