@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { ROOT } from "../test/support/process.ts";
+import { ROOT, tempDir } from "../test/support/process.ts";
 import { type Case, list, messageOf } from "./cases.ts";
 import {
   CONTENDERS,
@@ -94,10 +94,13 @@ export async function timeStartUp(): Promise<Figure[]> {
     ms: [] as number[],
     mb: 0,
   }));
-  for (let round = 0; round < 12; round++) {
+  // The first round is not counted. It makes the store, which every later launch finds.
+  using dir = tempDir();
+  const env = { MCP_KV_PATH: dir.path };
+  for (let round = 0; round < 22; round++) {
     for (const entry of entries) {
       const main = entry.name === KIT ? join(ROOT, "main.ts") : undefined;
-      await using server = await launch(entry.file, { stdio: true, tools: 10, main });
+      await using server = await launch(entry.file, { stdio: true, tools: 10, main, env });
       const talk = talkTo(server);
       await handshake(talk);
       const [reply] = await talk([messageOf(list(10), "2025", 1)]);

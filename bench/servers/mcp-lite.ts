@@ -10,7 +10,8 @@ import { confirmation, greet, listen, promptInput, tools, toResult } from "./wor
 const server = new McpServer({
   name: "bench",
   version: "1.0.0",
-  schemaAdapter: (schema) => z.toJSONSchema(Object(schema)),
+  // A copy, since Zod marks its JSON Schema as a Standard Schema, which mcp-lite will not send.
+  schemaAdapter: (schema) => ({ ...z.toJSONSchema(Object(schema)) }),
 });
 for (const { name, description, input, output, run, reports, asks } of tools) {
   server.tool(name, {

@@ -11,7 +11,7 @@ import { prepareLoad } from "../http.ts";
 import type { Figure } from "../report.ts";
 
 const TOKENS = 10_000;
-const ROUNDS = 3;
+const ROUNDS = 7;
 
 export async function run(): Promise<Figure[]> {
   using dir = tempDir();
@@ -35,23 +35,25 @@ export async function run(): Promise<Figure[]> {
     ["one stored token of 10,000", guarded.url, [tokens[0]]],
     ["10,000 stored tokens in turn", guarded.url, tokens],
     ["a JWT", guarded.url, [jwt]],
+    // Deno reads a request of over 1 KB in a slower way, whatever is done with it.
+    ["a JWT that the server ignores", open.url, [jwt]],
   ];
   const loads = [];
   for (const [name, url, tokens] of cases) {
     const send = await prepareLoad(url, { ...SMALL_CALL, tokens }, "2026", dir.path);
     // Long enough for each token to have been seen once.
     await send(tokens.length > 1 ? 3 : 1);
-    loads.push({ name, send, rates: [] as number[] });
+    loads.push({ name, url, send, rates: [] as number[] });
   }
   for (let round = 0; round < ROUNDS; round++) {
     for (const { send, rates } of loads) rates.push((await send(1)).rate);
   }
   const [baseline, ...others] = loads;
-  return others.map(({ name, rates }) => ({
+  return others.map(({ name, url, rates }) => ({
     name: `calls with ${name}, against no authentication`,
     value: 100 * median(rates) / median(baseline.rates),
     unit: "%",
-    target: "at least 85",
+    target: url === guarded.url ? "at least 85" : undefined,
   }));
 }
 
