@@ -31,7 +31,8 @@ export function rounded(value?: number): string {
 
 /** Rounded down, so that a row just short of a target does not look as if it met it. */
 export function ratioText(row: Row): string {
-  return `${(Math.floor(ratioOf(row) * 10) / 10).toFixed(1)}×`;
+  const digits = ratioOf(row) < 1 ? 2 : 1;
+  return `${(Math.floor(ratioOf(row) * 10 ** digits) / 10 ** digits).toFixed(digits)}×`;
 }
 
 /** The results as Markdown: a table for each group of rows, and one for the figures. */
