@@ -18,6 +18,7 @@ import { choicesOf, credentialsOf, type Value } from "./credentials.ts";
 import { arrayOf, loadDocument, objectOf } from "./document.ts";
 import { operationTool } from "./operation-tool.ts";
 import {
+  checkParameters,
   type Entry,
   type Filter,
   listOperations,
@@ -25,7 +26,7 @@ import {
   type Operation,
   type Skipped,
 } from "./operations.ts";
-import { type Api, planOperation } from "./plan.ts";
+import { type Api, keyOf, planOperation } from "./plan.ts";
 import type { HeadersOption } from "./request.ts";
 import { Schemas } from "./schemas.ts";
 
@@ -70,14 +71,14 @@ export async function openApiTools(options: OpenApiOptions): Promise<Feature[]> 
   const entries = included.difference(matching(all, exclude ?? {}, "exclude"));
 
   const known = credentialsOf(document, options.credentials ?? {});
-  const hidden = [...options.hide ?? [], ...[...known.values()].map(({ name }) => name)];
-  const hiddenHeaders = [...hidden, ...Object.keys(headers)].map((name) => name.toLowerCase());
-  const api: Api = {
-    document,
-    schemas: new Schemas(document),
-    isHidden: (place, name) =>
-      place === "header" ? hiddenHeaders.includes(name.toLowerCase()) : hidden.includes(name),
-  };
+  const { hide = [] } = options;
+  checkParameters(document, all, hide);
+  const hidden = new Set([
+    ...hide.flatMap((name) => ["query", "header", "cookie"].map((place) => keyOf(place, name))),
+    ...[...known.values()].map(({ place, name }) => keyOf(place, name)),
+    ...Object.keys(headers).map((name) => keyOf("header", name)),
+  ]);
+  const api: Api = { document, schemas: new Schemas(document), hidden };
 
   const tools: Feature[] = [];
   for (const entry of all.filter((entry) => entries.has(entry))) {
@@ -86,11 +87,11 @@ export async function openApiTools(options: OpenApiOptions): Promise<Feature[]> 
     try {
       const plan = planOperation(entry, api);
       const baseUrl = options.baseUrl ?? serverOf(definition, url);
-      const target = { baseUrl, headers, credentials: choicesOf(definition.security, known) };
+      const credentials = choicesOf(definition.security, known);
       const scopes = typeof access === "function" ? access(operation) : access;
       const allowHosts = options.baseUrl || mayName(url, String(baseUrl)) ? [baseUrl] : [];
       const feature = { name, ...wordsOf(entry), access: scopes, enabled, timeoutMs, allowHosts };
-      tools.push(operationTool(feature, plan, target));
+      tools.push(operationTool(feature, plan, { baseUrl, headers, credentials, hidden }));
     } catch (error) {
       if (error instanceof SetupError) throw error;
       skipped.push({ operation: `${name} (${method} ${path})`, reason: messageOf(error) });

@@ -84,3 +84,27 @@ export function matching(entries: Entry[], filter: Filter, option: string): Set<
   });
   return new Set(found);
 }
+
+/** A misspelt name in `hide` would leave a parameter to the model, so this throws for one. */
+export function checkParameters(document: JsonObject, all: Entry[], hide: readonly string[]): void {
+  if (hide.length === 0) return;
+  const nodes = all.flatMap(({ definition }) => arrayOf(definition.parameters));
+  const declared = nodes.map((node): JsonObject => {
+    try {
+      return resolve(document, node);
+    } catch {
+      // Its operation is reported later.
+      return {};
+    }
+  });
+  for (const wanted of hide) {
+    const isWanted = ({ name, in: place }: JsonObject): boolean =>
+      place === "header"
+        ? String(name).toLowerCase() === wanted.toLowerCase()
+        : place !== "path" && name === wanted;
+    if (declared.some(isWanted)) continue;
+    throw new SetupError(
+      `hide has ${preview(wanted)}, which is no query, header or cookie parameter.`,
+    );
+  }
+}

@@ -25,8 +25,13 @@ export interface Plan {
 export interface Api {
   document: JsonObject;
   schemas: Schemas;
-  /** True for a parameter that the server fills in, and the model may not. */
-  isHidden(place: string, name: string): boolean;
+  /** The keys of the parameters that the model may not set. */
+  hidden: ReadonlySet<string>;
+}
+
+/** What tells one parameter from another. */
+export function keyOf(place: string, name: string): string {
+  return `${place} ${place === "header" ? name.toLowerCase() : name}`;
 }
 
 /** Works out a tool's arguments, and where each goes. Throws the reason if that cannot be done. */
@@ -86,7 +91,7 @@ class Arguments {
 function parametersOf(path: string, definition: JsonObject, api: Api): JsonObject[] {
   const found = new Map<string, JsonObject>();
   for (const [, name] of path.matchAll(/\{([^{}]+)\}/g)) {
-    found.set(`path ${name}`, { name, in: "path", schema: { type: "string" } });
+    found.set(keyOf("path", name), { name, in: "path", schema: { type: "string" } });
   }
   for (const node of arrayOf(definition.parameters)) {
     const parameter = resolve(api.document, node);
@@ -94,10 +99,10 @@ function parametersOf(path: string, definition: JsonObject, api: Api): JsonObjec
     if (typeof name !== "string" || typeof place !== "string") {
       throw new Error('a parameter has no "name" or no "in"');
     }
-    const key = `${place} ${place === "header" ? name.toLowerCase() : name}`;
+    const key = keyOf(place, name);
     const isLeftOut = place === "path"
       ? !found.has(key)
-      : api.isHidden(place, name) || (place === "header" && OWN_HEADERS.test(name));
+      : api.hidden.has(key) || (place === "header" && OWN_HEADERS.test(name));
     if (!isLeftOut) found.set(key, parameter);
   }
   return [...found.values()];

@@ -1,8 +1,10 @@
 import { type Context, type JsonObject, pathSegment, preview, ToolError } from "../../kit/mod.ts";
 import { writeBody } from "./body.ts";
 import { type Credential, present, type Value, valueOf } from "./credentials.ts";
-import type { Plan } from "./plan.ts";
+import { keyOf, type Plan } from "./plan.ts";
 import { inline, pairs, percentEncode, queryParts } from "./styles.ts";
+
+const SECRET_HEADER = /(authorization|(api|access|subscription)[-_]?key|token|secret|password)$/i;
 
 type HeaderValues = Record<string, Value | undefined>;
 
@@ -14,6 +16,7 @@ export interface Target {
   baseUrl: Value;
   credentials: Credential[][];
   headers: HeadersOption;
+  hidden: ReadonlySet<string>;
 }
 
 /** The request for one call. What the server supplies replaces what an argument would. */
@@ -47,34 +50,47 @@ export async function buildRequest(
     headers.set("content-type", plan.body!.mediaType);
   }
 
+  const filled = plan.path.replace(/\{([^{}]+)\}/g, (_, name) => variables.get(name)!);
+  const [path, pathQuery = ""] = filled.split("?");
+  if (/\/\.\.?(\/|$)/.test(path)) throw new ToolError('A part of a path cannot be "." or "..".');
+  url.pathname = url.pathname.replace(/\/$/, "") + path;
+  const ownQuery = `${url.search.slice(1)}&${pathQuery}`.split("&").filter(Boolean);
+  const ownCookies: string[] = [];
+
   const secrets: string[] = [];
   for (const { place, name, text, token } of present(target.credentials, ctx)) {
     secrets.push(token);
-    // An object's keys become names, so an argument could otherwise bring a rival value.
-    const isOther = (part: string): boolean => !part.startsWith(`${percentEncode(name)}=`);
     if (place === "header") headers.set(name, text);
-    else if (place === "cookie") cookies = [...cookies.filter(isOther), `${name}=${text}`];
-    else query = [...query.filter(isOther), `${percentEncode(name)}=${percentEncode(text)}`];
+    else if (place === "cookie") ownCookies.push(`${name}=${text}`);
+    else ownQuery.push(`${percentEncode(name)}=${percentEncode(text)}`);
   }
   const extra = typeof target.headers === "function" ? await target.headers(ctx) : target.headers;
   for (const [name, value] of Object.entries(extra)) {
     const text = value && valueOf(value, ctx);
-    const isSecret = Object(value).secret || name.toLowerCase() === "authorization";
+    const isSecret = Object(value).secret || SECRET_HEADER.test(name);
     if (text && isSecret) secrets.push(text.replace(/^(Basic|Bearer) /i, ""));
-    if (text && name.toLowerCase() === "cookie") cookies.unshift(text);
-    else if (text) headers.set(name, text);
+    if (text && name.toLowerCase() === "cookie") {
+      ownCookies.push(...text.split(/;\s*/).filter(Boolean));
+    } else if (text) headers.set(name, text);
     else if (plan.parameters.some((one) => one.name.toLowerCase() === name.toLowerCase())) {
       headers.delete(name);
     }
   }
-  if (cookies.length > 0) headers.set("cookie", cookies.join("; "));
 
-  const filled = plan.path.replace(/\{([^{}]+)\}/g, (_, name) => variables.get(name)!);
-  const [path, fixedQuery] = filled.split("?");
-  if (/\/\.\.?(\/|$)/.test(path)) throw new ToolError('A part of a path cannot be "." or "..".');
-  url.pathname = url.pathname.replace(/\/$/, "") + path;
-  url.search = [url.search.slice(1), fixedQuery, ...query].filter(Boolean).join("&");
+  cookies = merge("cookie", ownCookies, cookies, target.hidden);
+  if (cookies.length > 0) headers.set("cookie", cookies.join("; "));
+  url.search = merge("query", ownQuery, query, target.hidden).join("&");
   return { url, init: { method: plan.method, headers, body }, secrets };
+}
+
+/**
+ * The server's own `name=value` parts, and those of the arguments that take none of its names. The
+ * schema alone cannot see to that, since the keys of an object become names.
+ */
+function merge(place: string, own: string[], given: string[], hidden: Target["hidden"]): string[] {
+  const keyIn = (part: string): string => keyOf(place, [...new URLSearchParams(part).keys()][0]);
+  const taken = new Set(own.map(keyIn));
+  return [...own, ...given.filter((part) => !taken.has(keyIn(part)) && !hidden.has(keyIn(part)))];
 }
 
 function bodyValue({ from, isRequired }: NonNullable<Plan["body"]>, args: JsonObject): unknown {

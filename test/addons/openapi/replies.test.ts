@@ -67,13 +67,15 @@ Deno.test("a credential that a good reply quotes is hidden", async () => {
   const securitySchemes = { key: { type: "apiKey", in: "query", name: "key" } };
   await using mcp = await openApi({ ...spec, components: { securitySchemes } }, {
     credentials: { key: "s3cret/key" },
-    headers: () => ({ authorization: "Bearer t0ken" }),
+    headers: () => ({ authorization: "Bearer t0ken", "X-Api-Key": "k3y-1", "x-team": "blue" }),
     reply({ url }) {
       const { search } = new URL(url);
-      return new Response(`${search} t0ken`, { headers: { link: `<${search}&page=2>` } });
+      return new Response(`${search} t0ken k3y-1 blue`, {
+        headers: { link: `<${search}&page=2>` },
+      });
     },
   });
-  assert.equal((await mcp.call("x")).text, "?key=*** ***\nlink: <?key=***&page=2>");
+  assert.equal((await mcp.call("x")).text, "?key=*** *** *** blue\nlink: <?key=***&page=2>");
 });
 
 Deno.test("a downloaded description cannot name a private host other than its own", async () => {

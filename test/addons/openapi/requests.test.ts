@@ -217,3 +217,26 @@ Deno.test("headers(ctx) speaks for the caller, and wins over an argument", async
   assert.deepEqual([headers.get("x-user"), headers.get("x-team")], ["ann", null]);
   assert.match((await mcp.call("x", { "X-Hidden": "1" })).text, /unknown field/);
 });
+
+Deno.test("no argument, and no key of an object, sets what the server has fixed or hidden", async () => {
+  const parameters = [
+    ...["filter", "sudo", "tenant", "token"].map((name) => ({ name, in: "query" })),
+    ...["sid", "lang"].map((name) => ({ name, in: "cookie" })),
+  ];
+  const securitySchemes = { key: { type: "apiKey", in: "header", name: "token" } };
+  const spec = document({ "/x?tenant=a": { get: { operationId: "x", parameters } } }, {
+    securitySchemes,
+  });
+  const options = {
+    hide: ["sudo"],
+    headers: { cookie: "a=1; sid=ours" },
+    credentials: { key: "k" },
+  };
+  await using mcp = await openApi(spec, options);
+  const filter = { sudo: "root", tenant: "b", size: 1 };
+  const args = { filter, tenant: "c", token: "page2", sid: "theirs", lang: "en" };
+  const { path, headers } = await mcp.sent("x", args);
+  assert.equal(path, "/x?tenant=a&size=1&token=page2");
+  assert.deepEqual([headers.get("cookie"), headers.get("token")], ["a=1; sid=ours; lang=en", "k"]);
+  await assert.rejects(openApi(spec, { hide: ["sudoo"] }), /hide has "sudoo", which is no query/);
+});
