@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
-import { exactJson, isObject, type JsonObject, ToolError } from "../../kit/mod.ts";
-import { arrayOf, objectOf, resolve } from "./document.ts";
+import { exactJson, type JsonObject, ToolError } from "../../kit/mod.ts";
+import { arrayOf, objectOf, resolve, unwrap } from "./document.ts";
 import { pairs, queryParts, type Style, styleOf } from "./styles.ts";
 
 /** The kinds of body, the most convenient for a model first. */
@@ -18,7 +18,14 @@ export interface Body {
   kind: string;
   mediaType: string;
   isRequired: boolean;
-  fields: Map<string, Style & { isFile: boolean; contentType?: string }>;
+  fields: Map<string, Field>;
+}
+
+interface Field extends Style {
+  /** Without a style of its own, an object is sent as JSON and not taken apart. */
+  isStyled?: boolean;
+  isFile?: boolean;
+  contentType?: string;
 }
 
 /** Chooses one of the body's media types, and gives the schema of what the model must supply. */
@@ -31,7 +38,8 @@ export function planBody(document: JsonObject, requestBody: JsonObject): [Body, 
     return { mediaType: type.includes("*") ? exact : type, media, schema };
   });
   for (const [kind, pattern] of Object.entries(KINDS)) {
-    const offer = offers.find(({ mediaType }) => pattern.test(mediaType));
+    const fitting = offers.filter(({ mediaType }) => pattern.test(mediaType));
+    const offer = fitting.find(({ mediaType }) => mediaType === "application/json") ?? fitting[0];
     if (!offer) continue;
     const { mediaType, media, schema } = offer;
     const isRequired = requestBody.required === true;
@@ -48,7 +56,9 @@ export function planBody(document: JsonObject, requestBody: JsonObject): [Body, 
       const file = kind === "multipart" ? asFile(document, field) : undefined;
       // Of a list or a range of types, none is known to be the file's.
       const contentType = String(encoding.contentType).match(/^\w+\/[\w.+-]+$/)?.[0];
-      body.fields.set(name, { ...styleOf(name, "query", encoding), isFile: !!file, contentType });
+      const style = styleOf(name, "query", encoding);
+      const isStyled = style.style !== "form" || "style" in encoding || "explode" in encoding;
+      body.fields.set(name, { ...style, isStyled, isFile: !!file, contentType });
       if (file) properties[name] = file;
     }
     return [body, { ...schema, type: "object", properties }];
@@ -56,27 +66,43 @@ export function planBody(document: JsonObject, requestBody: JsonObject): [Body, 
   throw new Error(`its body is ${offers.map(({ mediaType }) => mediaType)}, which cannot be sent`);
 }
 
-/** The body for `value`. A `FormData` brings its own content type. */
+/** The body for `value`. A `Blob` has a content type of its own. */
 export function writeBody({ kind, fields }: Body, value: unknown): BodyInit {
   if (kind === "json") return exactJson(value);
   if (kind === "text") return String(value);
   if (kind === "bytes") return fromBase64(value, "body");
-  const given = Object.entries(objectOf(value)).filter(([, item]) => item !== null).map((
-    [name, item],
-  ) => ({ item, field: fields.get(name) ?? { ...styleOf(name, "query", {}), isFile: false } }));
+  const given = Object.entries(objectOf(value)).filter(([, item]) => item !== null)
+    .map(([name, item]) => {
+      const field: Field = fields.get(name) ?? styleOf(name, "query", {});
+      return { field, item: field.isStyled ? item : [item].flat() };
+    });
   if (kind === "form") return given.flatMap(({ field, item }) => queryParts(field, item)).join("&");
 
-  const form = new FormData();
-  for (const { field, item } of given) {
-    const { name, isFile, style, contentType: type } = field;
-    const items = [item].flat();
-    if (isFile) {
-      for (const one of items) form.append(name, new File([fromBase64(one, name)], name, { type }));
-    } else if (style === "form" && items.some(isObject)) {
-      for (const one of items) form.append(name, exactJson(one));
-    } else for (const [key, text] of pairs(field, item, String)) form.append(key, text);
+  // `FormData` can give a type only to a file, and it rewrites the line ends of text.
+  const boundary = crypto.randomUUID();
+  const parts = given.flatMap(({ field, item }) => partsOf(field, item))
+    .flatMap(([head, data]) => [`--${boundary}\r\n${head}\r\n\r\n`, data, "\r\n"]);
+  const type = `multipart/form-data; boundary=${boundary}`;
+  return new Blob([...parts, `--${boundary}--\r\n`], { type });
+}
+
+/** The headers and the data of each part that one field makes. */
+function partsOf(field: Field, value: unknown): [string, BlobPart][] {
+  const { name, isFile, isStyled, contentType } = field;
+  const items = [value].flat();
+  const headOf = (key: string, type?: string): string => {
+    const quoted = `"${key.replace(/["\\\r\n]/g, encodeURIComponent)}"`;
+    return `Content-Disposition: form-data; name=${quoted}${isFile ? `; filename=${quoted}` : ""}` +
+      (type ? `\r\nContent-Type: ${type}` : "");
+  };
+  if (isFile) {
+    const head = headOf(name, contentType ?? "application/octet-stream");
+    return items.map((one) => [head, fromBase64(one, name)]);
   }
-  return form;
+  return pairs(field, value, String).map(([key, text], i) => {
+    const isJson = !isStyled && typeof items[i] === "object";
+    return [headOf(key, contentType ?? (isJson ? "application/json" : undefined)), text];
+  });
 }
 
 /** One object schema for an `allOf` of plain ones, so that its fields can be arguments. */
@@ -103,8 +129,8 @@ export function isPlainObject(schema: JsonObject): boolean {
 
 /** The schema of the argument for a field that holds one file or several. */
 function asFile(document: JsonObject, node: unknown): JsonObject | undefined {
-  const field = resolve(document, node);
-  const one = field.type === "array" ? resolve(document, field.items) : field;
+  const field = unwrap(document, node);
+  const one = field.items ? unwrap(document, field.items) : field;
   if (one.format !== "binary" && !(one.contentMediaType && !one.contentEncoding)) return undefined;
   const description = `${field.description ?? "A file"} (in base64)`;
   return one === field ? { ...BASE64, description } : { type: "array", items: BASE64, description };

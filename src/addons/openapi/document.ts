@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import {
   isObject,
   type JsonObject,
@@ -31,9 +32,7 @@ export async function loadDocument(spec: string | URL | object): Promise<Loaded>
   try {
     document = url ? await readWithParts(url) : spec;
     if (isObject(document) && /^2(\.0)?$/.test(String(document.swagger))) {
-      const { upgradeFromTwoToThree } = await import("@scalar/openapi-upgrader/2.0-to-3.0");
-      // An unquoted 2.0 in YAML is a number. The copy is because the upgrade works in place.
-      document = upgradeFromTwoToThree({ ...structuredClone(document), swagger: "2.0" });
+      document = (await import("./swagger.ts")).upgrade(document, url);
     }
   } catch (error) {
     throw new SetupError(`${label} could not be read: ${messageOf(error).split("\n")[0]}`);
@@ -65,6 +64,14 @@ export function resolve(document: JsonObject, node: unknown): JsonObject {
     node = { ...objectOf(target(document, $ref)), ...beside };
   }
   return objectOf(node);
+}
+
+/** As `resolve`, but also through a list of one schema, or of one and null. */
+export function unwrap(document: JsonObject, node: unknown): JsonObject {
+  const schema = resolve(document, node);
+  const parts = arrayOf(schema.allOf ?? schema.anyOf ?? schema.oneOf)
+    .filter((part) => objectOf(part).type !== "null");
+  return parts.length === 1 ? { ...resolve(document, parts[0]), ...schema } : schema;
 }
 
 export function objectOf(value: unknown): JsonObject {
@@ -116,7 +123,11 @@ async function readWithParts(root: URL): Promise<unknown> {
 }
 
 async function readText(url: URL): Promise<string> {
-  if (url.protocol === "file:") return new TextDecoder().decode(await Deno.readFile(url));
+  if (url.protocol === "file:") {
+    const bytes = await Deno.readFile(url);
+    if (isUtf8(bytes)) return new TextDecoder().decode(bytes);
+    throw new Error("it is not saved as UTF-8");
+  }
   const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_MS) });
   const text = await response.text();
   if (!response.ok) throw new Error(`the server answered ${response.status}`);

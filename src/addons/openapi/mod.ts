@@ -59,7 +59,7 @@ export interface OpenApiOptions {
  *
  * @example
  * ```ts ignore
- * const pets = await openApiTools({ spec: "api/pets.yaml", access: ["pets"] });
+ * const pets = await openApiTools({ spec: "src/mcp/pets.yaml", access: ["pets"] });
  * ```
  */
 export async function openApiTools(options: OpenApiOptions): Promise<Feature[]> {

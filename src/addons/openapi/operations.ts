@@ -37,27 +37,30 @@ export function listOperations(document: JsonObject, prefix: string, skipped: Sk
   const taken = new Set<string>();
   return Object.entries(objectOf(document.paths)).flatMap(([path, node]) => {
     if (path.startsWith("x-")) return [];
-    try {
-      const item = resolve(document, node);
-      return Object.keys(item).filter((key) => METHODS.includes(key)).map((key) => {
-        const own = resolve(document, item[key]);
-        const operationId = own.operationId ? String(own.operationId) : undefined;
-        const route = `${key} ${path}`;
-        const name = claimName(`${prefix} ${operationId ?? route}`, route, taken);
-        const tags = arrayOf(own.tags).map(String);
-        const definition = {
-          ...own,
-          parameters: [...arrayOf(item.parameters), ...arrayOf(own.parameters)],
-          servers: [own, item, document].flatMap(({ servers }) => arrayOf(servers)),
-          security: own.security ?? document.security,
-        };
-        const operation = { name, operationId, method: key.toUpperCase(), path, tags };
-        return { operation, definition };
-      });
-    } catch (error) {
-      skipped.push({ operation: path, reason: messageOf(error) });
-      return [];
-    }
+    const follow = (operation: string, node: unknown): JsonObject | undefined => {
+      try {
+        return resolve(document, node);
+      } catch (error) {
+        skipped.push({ operation, reason: messageOf(error) });
+      }
+    };
+    const item = follow(path, node) ?? {};
+    return Object.keys(item).filter((key) => METHODS.includes(key)).flatMap((key) => {
+      const method = key.toUpperCase();
+      const own = follow(`${method} ${path}`, item[key]);
+      if (!own) return [];
+      const operationId = own.operationId ? String(own.operationId) : undefined;
+      const route = `${key} ${path}`;
+      const name = claimName(`${prefix} ${operationId ?? route}`, route, taken);
+      const tags = arrayOf(own.tags).map(String);
+      const definition = {
+        ...own,
+        parameters: [...arrayOf(item.parameters), ...arrayOf(own.parameters)],
+        servers: [own, item, document].flatMap(({ servers }) => arrayOf(servers)),
+        security: own.security ?? document.security,
+      };
+      return { operation: { name, operationId, method, path, tags }, definition };
+    });
   });
 }
 

@@ -1,6 +1,6 @@
 import type { JsonObject, JsonSchema } from "../../kit/mod.ts";
 import { type Body, isPlainObject, planBody } from "./body.ts";
-import { arrayOf, objectOf, resolve } from "./document.ts";
+import { arrayOf, objectOf, resolve, unwrap } from "./document.ts";
 import { claimName } from "./names.ts";
 import type { Entry } from "./operations.ts";
 import type { Schemas } from "./schemas.ts";
@@ -41,7 +41,7 @@ export function planOperation({ operation, definition }: Entry, api: Api): Plan 
   if (method === "TRACE") throw new Error("fetch cannot send TRACE");
   // Some descriptions add a fragment to tell two operations on one path apart.
   const path = operation.path.replace(/#.*/, "").replace(/^\/?/, "/");
-  const input = new Arguments();
+  const input = new Arguments(document);
 
   const parameters = parametersOf(path, definition, api).map((parameter) => {
     const [name, place] = [String(parameter.name), String(parameter.in)];
@@ -73,7 +73,14 @@ class Arguments {
   #properties: JsonObject = {};
   #required: string[] = [];
 
+  constructor(private document: JsonObject) {}
+
   add(name: string, place: string, schema: unknown, isRequired: boolean): string {
+    // `date<` and `date>` lose what tells them apart, and a name in Chinese loses everything.
+    if (/[^\w.$[\]-]/.test(name)) {
+      const { description = "" } = resolve(this.document, schema);
+      schema = { ...objectOf(schema), description: `The API's "${name}". ${description}`.trim() };
+    }
     const wanted = this.#taken.has(name) ? `${name}_${place}` : name;
     const argument = claimName(wanted, `${place} ${name}`, this.#taken);
     this.#properties[argument] = schema;
@@ -117,7 +124,7 @@ function addBody(
 ): NonNullable<Plan["body"]>["from"] {
   const properties = objectOf(schema.properties);
   const required = arrayOf(schema.required);
-  const fields = Object.entries(properties).filter(([, one]) => !resolve(document, one).readOnly);
+  const fields = Object.entries(properties).filter(([, one]) => !unwrap(document, one).readOnly);
   const isFlat = isPlainObject(schema) && fields.length > 0 &&
     required.every((name) => Object.hasOwn(properties, String(name)));
   if (!isFlat) return input.add("body", "body", schema, isRequired);

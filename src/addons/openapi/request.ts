@@ -46,8 +46,8 @@ export async function buildRequest(
 
   const value = plan.body && bodyValue(plan.body, args);
   const body = value === undefined ? undefined : writeBody(plan.body!, value);
-  if (body !== undefined && !(body instanceof FormData)) {
-    headers.set("content-type", plan.body!.mediaType);
+  if (body !== undefined) {
+    headers.set("content-type", body instanceof Blob ? body.type : plan.body!.mediaType);
   }
 
   const filled = plan.path.replace(/\{([^{}]+)\}/g, (_, name) => variables.get(name)!);

@@ -1,5 +1,5 @@
 import { isObject, type JsonObject, type JsonSchema } from "../../kit/mod.ts";
-import { arrayOf, objectOf, resolve, target } from "./document.ts";
+import { arrayOf, objectOf, resolve, target, unwrap } from "./document.ts";
 
 /** A larger schema is written once, under `$defs`, or nested references could grow without end. */
 const MAX_INLINE_NODES = 500;
@@ -66,7 +66,7 @@ export class Schemas {
     const convert = (inner: unknown): JsonSchema => this.#convert(inner, tally);
     const fields = Object.entries(objectOf(schema.properties));
     const readOnly = new Set(
-      fields.filter(([, field]) => resolve(this.document, field).readOnly).map(([name]) => name),
+      fields.filter(([, field]) => unwrap(this.document, field).readOnly).map(([name]) => name),
     );
     const out: JsonSchema = {};
     for (const [key, value] of Object.entries(schema)) {
@@ -94,6 +94,13 @@ export class Schemas {
       out[flag] = out[bound];
       delete out[bound];
     }
+    // As `type: string, enum: [1.0, 2.0]` in YAML. No value could pass both, so they become hints.
+    if (arrayOf(out.enum).some((value) => contradicts(value, out.type))) {
+      out.examples = out.enum;
+      delete out.enum;
+    }
+    // This is no format of the standard, and the validator takes it to mean a public address.
+    if (out.format === "url") delete out.format;
     // Some model APIs refuse an array without `items`.
     if (out.type === "array") out.items ??= {};
     return out;
@@ -160,6 +167,11 @@ function orNull(schema: JsonSchema): JsonSchema {
   if (type) withNull.type = [...new Set([type, "null"].flat())];
   if (values) withNull.enum = [...new Set([...arrayOf(values), null])];
   return withNull;
+}
+
+function contradicts(value: unknown, type: unknown): boolean {
+  if (value === null || typeof type !== "string") return false;
+  return (Array.isArray(value) ? "array" : typeof value) !== type.replace("integer", "number");
 }
 
 /** A pattern in another language's dialect is left for the API to check. */

@@ -12,17 +12,17 @@ export interface Style {
 type Pair = [name: string, value: string];
 type Encode = (text: string) => string;
 
-/** The styles of each place. The first is its default. */
-const STYLES: Record<string, string[]> = {
-  path: ["simple", "label", "matrix"],
-  query: ["form", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject"],
-  header: ["simple"],
-  cookie: ["form", "cookie"],
-};
 const DELIMITERS: Record<string, string> = {
   spaceDelimited: " ",
   pipeDelimited: "|",
   tabDelimited: "\t",
+};
+/** The styles of each place. The first is its default. Swagger 2 has delimiters in all three. */
+const STYLES: Record<string, string[]> = {
+  path: ["simple", "label", "matrix", ...Object.keys(DELIMITERS)],
+  query: ["form", "deepObject", ...Object.keys(DELIMITERS)],
+  header: ["simple", ...Object.keys(DELIMITERS)],
+  cookie: ["form", "cookie"],
 };
 
 /** The style of a parameter, or of a form's field, with the defaults filled in. */

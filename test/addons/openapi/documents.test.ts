@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
 import { join } from "node:path";
 import { z } from "zod";
 import { openApiTools } from "../../../src/addons/openapi/mod.ts";
@@ -55,6 +56,10 @@ Deno.test("what is not a description is refused with the cause", async () => {
   await assert.rejects(load(), /api.json could not be read: No such file/);
   Deno.writeTextFileSync(spec, '{"openapi": ');
   await assert.rejects(load(), /could not be read: .*JSON/);
+  for (const encoding of ["utf16le", "latin1"]) {
+    Deno.writeFileSync(spec, Buffer.from("openapi: 3.0.0 # Köln", encoding));
+    await assert.rejects(load(), /not saved as UTF-8/);
+  }
   Deno.writeTextFileSync(spec, "<html></html>");
   await assert.rejects(load(), /has no "openapi"/);
   Deno.writeTextFileSync(spec, JSON.stringify(document({ "/x": { get: {} } })));
@@ -77,6 +82,38 @@ Deno.test("Swagger 2 is upgraded", async () => {
   assert.deepEqual([path, await body.json()], ["/pets?tags=a,b", { name: "Rex" }]);
   const form = await (await mcp.sent("post_photo", { photo: "YQ==" })).body.formData();
   assert.equal(await form.get("photo").text(), "a");
+});
+
+Deno.test("Swagger 2 keeps the delimiters of its lists, and a form's required fields", async () => {
+  const list = (name, place, more) => ({ name, in: place, type: "array", ...more });
+  const parameters = [
+    list("q", "query", { collectionFormat: "tsv" }),
+    list("h", "header", { collectionFormat: "pipes" }),
+    list("f", "formData", { required: true }),
+  ];
+  await using mcp = await openApi({ swagger: "2.0", paths: { "/x": { post: { parameters } } } });
+  assert.deepEqual(mcp.tools[0].inputSchema.required, ["f"]);
+  const two = ["a", "b"];
+  const { path, headers, body } = await mcp.sent("post_x", { q: two, h: two, f: two });
+  assert.deepEqual(
+    [path, headers.get("h"), (await body.formData()).getAll("f")],
+    ["/x?q=a%09b", "a|b", ["a,b"]],
+  );
+});
+
+Deno.test("Swagger 2 is reached over https unless it says otherwise, or is local", async () => {
+  const cases = [
+    [{ host: "api.test" }, "https://api.test/x"],
+    [{ host: "api.test", schemes: ["http", "https"] }, "https://api.test/x"],
+    [{ host: "api.test", schemes: ["http"] }, "http://api.test/x"],
+    [{ host: "localhost:8080" }, "http://localhost:8080/x"],
+  ];
+  const client = { fetch: (url) => Promise.resolve(new Response(String(url))) };
+  for (const [where, expected] of cases) {
+    const spec = { swagger: "2.0", ...where, paths: { "/x": { get: {} } } };
+    await using mcp = await openApi(spec, { baseUrl: undefined, client });
+    assert.equal((await mcp.call("get_x")).text, expected);
+  }
 });
 
 Deno.test("baseUrl may be a setting, which is checked at start-up", async () => {
@@ -133,10 +170,15 @@ Deno.test("an operation that cannot be served is reported by name, and the rest 
     "/dangling": taking(ref("Missing")),
     "/loop": taking(ref("Loop")),
     "/mixed": { post: { requestBody: { content: { "multipart/mixed": {} } } } },
-    "/good": { trace: {}, get: { responses: { 200: { $ref: "#/nowhere" } } } },
+    "/good": {
+      put: { $ref: "#/lost" },
+      trace: {},
+      get: { responses: { 200: { $ref: "#/nowhere" } } },
+    },
   };
   await using mcp = await openApi(document(paths, { schemas: { Loop: ref("Loop") } }));
   assert.deepEqual(mcp.skipped.map(({ operation, reason }) => `${operation}: ${reason}`), [
+    'PUT /good: the reference "#/lost" points at nothing',
     'post_dangling (POST /dangling): the reference "#/components/schemas/Missing" points at nothing',
     'post_loop (POST /loop): the reference "#/components/schemas/Loop" only leads to itself',
     "post_mixed (POST /mixed): its body is multipart/mixed, which cannot be sent",

@@ -240,3 +240,64 @@ Deno.test("no argument, and no key of an object, sets what the server has fixed 
   assert.deepEqual([headers.get("cookie"), headers.get("token")], ["a=1; sid=ours; lang=en", "k"]);
   await assert.rejects(openApi(spec, { hide: ["sudoo"] }), /hide has "sudoo", which is no query/);
 });
+
+Deno.test("an object in a form is JSON, and so cannot take another field's name", async () => {
+  const schema = { properties: { id: string, address: { type: "object" } } };
+  await using mcp = await openApi(post(bodyOf("application/x-www-form-urlencoded", schema)));
+  const { body } = await mcp.sent("send", { id: "1", address: { id: "2" } });
+  assert.deepEqual([...await body.formData()], [["id", "1"], ["address", '{"id":"2"}']]);
+});
+
+Deno.test("a part has its type and its line ends, and an optional file is still a file", async () => {
+  const file = { type: "string", format: "binary" };
+  const properties = {
+    maybe: { anyOf: [file, { type: "null" }] },
+    many: { type: ["array", "null"], items: { allOf: [file] } },
+    meta: {},
+    note: string,
+  };
+  await using mcp = await openApi(post(bodyOf("multipart/form-data", { properties })));
+  const args = { maybe: "YQ==", many: ["Yg=="], meta: { a: 1 }, note: "é\nb" };
+  const { body } = await mcp.sent("send", args);
+  const text = await body.clone().text();
+  assert.ok(text.includes('name="meta"\r\nContent-Type: application/json\r\n\r\n{"a":1}\r\n'));
+  const form = await body.formData();
+  const files = await Promise.all([form.get("maybe").text(), form.get("many").text()]);
+  assert.deepEqual([...files, form.get("note")], ["a", "b", "é\nb"]);
+});
+
+Deno.test("plain JSON is chosen over other kinds of it", async () => {
+  const content = {
+    "application/json-patch+json": { schema: { type: "array" } },
+    "application/json": { schema: { properties: { name: string } } },
+  };
+  await using mcp = await openApi(post({ content }));
+  const { headers } = await mcp.sent("send", { name: "Rex" });
+  assert.equal(headers.get("content-type"), "application/json");
+});
+
+Deno.test("a name that loses its meaning keeps it in the description", async () => {
+  const parameters = ["date<", "date>", "名前"].map((name) => ({ name, in: "query" }));
+  parameters[0].description = "A day.";
+  await using mcp = await openApi(post(undefined, { parameters }));
+  assert.deepEqual(
+    Object.values(mcp.tools[0].inputSchema.properties).map(({ description }) => description),
+    ['The API\'s "date<". A day.', 'The API\'s "date>".', 'The API\'s "名前".'],
+  );
+});
+
+Deno.test("a loosely written schema does not refuse what the API takes", async () => {
+  const properties = {
+    id: { allOf: [{ readOnly: true }] },
+    version: { type: "string", enum: [1, 2] },
+    tags: { type: "array", enum: ["a", "b"] },
+    hook: { type: "string", format: "url" },
+    size: { type: "integer", enum: [1, 2] },
+  };
+  await using mcp = await openApi(
+    post(bodyOf("application/json", { properties, required: ["id"] })),
+  );
+  const args = { version: "1.0", tags: ["a"], hook: "http://localhost:3000/" };
+  assert.deepEqual(await (await mcp.sent("send", args)).body.json(), args);
+  assert.match((await mcp.call("send", { size: 3 })).text, /^size: /m);
+});
