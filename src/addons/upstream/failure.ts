@@ -24,9 +24,10 @@ export function causeOf(error: unknown, depth = 0): string {
 }
 
 /** What a caller is told. Addresses and HTTP bodies go to the log alone. */
-export function forCaller(error: unknown, { name, ctx }: Link): ToolError {
+export function forCaller(error: unknown, link: Link): ToolError {
+  const { name, ctx } = link;
   if (error instanceof ToolError) return error;
-  if (isAnswer(error)) return new ToolError(error.message);
+  if (isAnswer(error)) return new ToolError(link.withoutSecrets(error.message));
   ctx.log("warning", "A request to an upstream failed", { upstream: name, cause: causeOf(error) });
   const label = `The upstream "${name}"`;
   if (error instanceof NotConnected) {

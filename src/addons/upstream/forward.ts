@@ -25,13 +25,15 @@ export async function forward<T>(
   const { traceparent, tracestate, progressToken } = meta;
   const options: RequestOptions = { signal, timeout: NO_TIMEOUT };
   if (progressToken !== undefined) {
-    options.onprogress = ({ progress, total, message }) => ctx.progress(progress, total, message);
+    options.onprogress = ({ progress, total, message }) =>
+      ctx.progress(progress, total, link.withoutSecrets(message));
   }
   try {
-    return await link.use(({ client, ownId, upstreamId }) => {
+    const reply = await link.use(({ client, ownId, upstreamId }) => {
       const trail = extendTrail(trailOf(meta), ownId, upstreamId);
       return send(client, { traceparent, tracestate, [TRAIL]: trail }, options);
     });
+    return link.withoutSecrets(reply);
   } catch (error) {
     throw signal.aborted ? signal.reason : forCaller(error, link);
   }
@@ -52,6 +54,9 @@ export async function callTool(
       client.callTool({ name, arguments: args, _meta }, { ...options, toolDefinition }),
   );
   // 2026 allows any JSON here, but a 2025 client would reject the whole result.
+  if (structuredContent !== undefined && !isObject(structuredContent) && content.length === 0) {
+    content.push({ type: "text", text: JSON.stringify(structuredContent) });
+  }
   return passOn(rest, {
     content: content.map((block) => link.prefix.block(block)),
     structuredContent: isObject(structuredContent) ? structuredContent : undefined,

@@ -48,6 +48,15 @@ export class Link {
     }
   }
 
+  /** An upstream may quote this server's credentials, which are not for its callers. */
+  withoutSecrets<T>(reply: T): T {
+    const secrets = this.#target?.secrets ?? [];
+    if (secrets.length === 0 || reply === undefined) return reply;
+    const hide = (text: string): string =>
+      secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
+    return JSON.parse(JSON.stringify(reply, (_, one) => typeof one === "string" ? hide(one) : one));
+  }
+
   /** Makes the next request connect afresh. */
   reset(): void {
     this.#connection?.retire();

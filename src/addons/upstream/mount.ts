@@ -21,6 +21,7 @@ import {
 import type { Connection } from "./connection.ts";
 import { isAnswer } from "./failure.ts";
 import { callTool, forward, passOn } from "./forward.ts";
+import { lenient } from "./lenient.ts";
 import type { Link } from "./link.ts";
 import type { Lists, Report } from "./lists.ts";
 import type { UpstreamOptions } from "./options.ts";
@@ -80,13 +81,13 @@ export class Mount {
       ...this.#common(entry),
       name: this.#prefix.toolName(entry.name, hasLookalike),
       access: choice === true ? access : choice,
-      input: entry.inputSchema,
+      input: Object(lenient(entry.inputSchema)),
       annotations: entry.annotations,
       run: (args, ctx) => callTool(this.link, entry, args, ctx),
     });
     // It is listed but not applied: as `output`, it would drop the fields that it does not declare.
     const outputSchema = entry.outputSchema?.type === "object" ? entry.outputSchema : undefined;
-    return { ...made, listing: { ...made.listing, outputSchema } };
+    return { ...made, listing: { ...made.listing, inputSchema: entry.inputSchema, outputSchema } };
   }
 
   #prompt(entry: Prompt): Feature {

@@ -5,6 +5,8 @@ import { type Access, type Setting, SetupError } from "../../kit/mod.ts";
 type Text = string | Setting<string | undefined>;
 type UseSetting = <T>(setting: Setting<T>) => T;
 
+const SECRET_HEADER = /(authorization|(api|access|subscription)[-_]?key|token|secret|password)$/i;
+
 export interface UpstreamOptions {
   /** The upstream's Streamable HTTP endpoint. If it is a setting with no value, nothing is mounted. */
   url: Text | URL;
@@ -58,6 +60,8 @@ export function isOn({ url }: UpstreamOptions, use: UseSetting): boolean {
 export interface Target {
   url: URL;
   headers: Headers;
+  /** The credentials among the headers. */
+  secrets: string[];
 }
 
 /** Where requests go and what they carry, with the settings read. */
@@ -68,8 +72,14 @@ export function targetOf(options: UpstreamOptions, use: UseSetting): Target {
   const token = read(options.token);
   const given = { ...options.headers, ...token && { authorization: `Bearer ${token}` } };
   const headers = new Headers();
+  const secrets: string[] = [];
   for (const [name, text] of Object.entries(given)) {
     const value = read(text);
+    const secret = value?.trim().replace(/^(Basic|Bearer) /i, "") ?? "";
+    // A short value would be found in any text.
+    if (secret.length >= 8 && (Object(text).secret || SECRET_HEADER.test(name))) {
+      secrets.push(secret);
+    }
     try {
       if (value) headers.set(name, value);
     } catch {
@@ -77,7 +87,7 @@ export function targetOf(options: UpstreamOptions, use: UseSetting): Target {
       throw new SetupError(`${label} has a header, "${name}", that HTTP does not allow.`);
     }
   }
-  return { url: parseUrl(read(options.url), label), headers };
+  return { url: parseUrl(read(options.url), label), headers, secrets };
 }
 
 function parseUrl(text: string | URL | undefined, label: string): URL {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { upstream } from "../../../src/addons/upstream/mod.ts";
 import { connect } from "../../../src/kit/testing.ts";
+import { startMain } from "../../support/own-main.ts";
 import { startHttp } from "../../support/process.ts";
 import { until } from "../../support/wait.ts";
 import { balancer, entry, oldServer, startRelay, toolNames } from "./servers.ts";
@@ -79,4 +80,13 @@ Deno.test("a list change and a header argument pass along a chain of both eras",
   await until(async () => (await old.announce(), (await toolNames(mcp)).includes("up_old_b")));
   const { structuredContent } = await mcp.call("up_old_b", { region: "eu" });
   assert.deepEqual(structuredContent, { region: "eu" });
+});
+
+Deno.test("structured content that is no object comes as text, if there is no other", async () => {
+  await using server = await startMain(`
+    const { tool, rawResult } = await import(SRC + "kit/mod.ts");
+    const run = () => rawResult({ content: [], structuredContent: [1, 2] });
+    const features = [tool({ name: "list", description: "List.", access: "open", run })];`);
+  await using mcp = await mount(server.url, { era: "2025" });
+  assert.equal((await mcp.call("up_list")).text, "[1,2]");
 });

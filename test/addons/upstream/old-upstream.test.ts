@@ -234,3 +234,35 @@ Deno.test("wrong options stop start-up, and an unset url mounts nothing", async 
   await using mcp = await connect([own, await upstream({ url, access: "open" })]);
   assert.deepEqual([await toolNames(mcp), mcp.log], [["own"], []]);
 });
+
+Deno.test("rules in the upstream's own dialect are listed, and left for it to check", async () => {
+  const properties = {
+    pattern: { type: "string", pattern: "^(?P<word>\\w+)\\Z" },
+    format: { anyOf: [{ type: "string", format: "date-time" }, { type: "null" }] },
+    size: { type: "number", minimum: 0, exclusiveMinimum: true },
+  };
+  const inputSchema = { type: "object", properties };
+  await using old = oldServer(echoing([entry("a", { inputSchema })]));
+  await using mcp = await mount(old);
+  assert.deepEqual((await mcp.client.listTools()).tools[1].inputSchema, inputSchema);
+  const args = { pattern: "Köln", format: "2030-01-01T10:00:00", size: 0.5 };
+  assert.deepEqual((await sent(mcp, "up_a", { ...args, size: "0.5" })).arguments, args);
+  assert.match((await mcp.call("up_a", { pattern: [] })).text, /^pattern: /m);
+});
+
+Deno.test("this server's credentials are hidden where the upstream quotes them", async () => {
+  const quote = "token-0123 key-01234 blue-team";
+  await using old = oldServer({
+    ...echoing([entry("says"), entry("throws")]),
+    "tools/call": ({ name }) =>
+      name === "says"
+        ? { ...text(quote), structuredContent: { quote } }
+        : Promise.reject(new Error(quote)),
+  });
+  const headers = { "x-api-key": "key-01234", "x-team": "blue-team" };
+  await using mcp = await mount(old, { token: "token-0123", headers });
+  const { text: said, structuredContent } = await mcp.call("up_says");
+  for (const seen of [said, structuredContent.quote, (await mcp.call("up_throws")).text]) {
+    assert.equal(seen, "*** *** blue-team");
+  }
+});
