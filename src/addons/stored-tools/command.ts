@@ -1,4 +1,4 @@
-import { parse } from "yaml";
+import { type Document, isMap, isScalar, isSeq, parseAllDocuments } from "yaml";
 import { messageOf, SetupError, type SourceContext } from "../../kit/mod.ts";
 import type { StoredToolsOptions } from "./options.ts";
 import { type Stored, Table } from "./table.ts";
@@ -32,16 +32,33 @@ export async function run(
 async function readRows(path: string): Promise<unknown[]> {
   const source = path === "-" ? "Standard input" : path;
   const bytes = await readBytes(path);
-  let value: unknown;
+  let rows: unknown[];
   try {
-    value = parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+    rows = parseAllDocuments(new TextDecoder("utf-8", { fatal: true }).decode(bytes)).flatMap(
+      rowsIn,
+    );
   } catch (error) {
     // The lines after the first quote the file, which may hold a secret by mistake.
     const cause = messageOf(error).split("\n")[0].replace(/:$/, "");
     throw new SetupError(`${source} cannot be read as JSON or YAML in UTF-8: ${cause}`);
   }
-  if (value === null) throw new SetupError(`${source} holds no row.`);
-  return [value].flat();
+  if (rows.length === 0) throw new SetupError(`${source} holds no row.`);
+  return rows;
+}
+
+function rowsIn(document: Document): unknown[] {
+  const { errors, contents } = document;
+  if (errors.length > 0) throw errors[0];
+  const rows = (isSeq(contents) ? contents.items : [contents]).filter(isMap);
+  // These are sent as text. Read as numbers, 1.10 and 01234 would go out as 1.1 and 1234.
+  for (
+    const fields of rows.flatMap((row) => [row.get("query"), row.get("headers")]).filter(isMap)
+  ) {
+    for (const { value } of fields.items) {
+      if (isScalar(value) && typeof value.value === "number") value.value = value.source;
+    }
+  }
+  return [document.toJS() ?? []].flat();
 }
 
 async function readBytes(path: string): Promise<Uint8Array> {

@@ -62,13 +62,15 @@ function valueOf(secret: Setting<string | undefined>, ctx: Context): string {
 
 async function runCode(
   sandbox: Sandbox,
-  { code, language, timeoutMs }: Row & { kind: "code" },
+  { code, language, timeoutMs, output }: Row & { kind: "code" },
   input: Args,
   ctx: Context,
 ): Promise<unknown> {
   const ran = await sandbox.run({ code, language, timeoutMs, input }, ctx);
   if (ran.exitCode !== 0) throw new ToolError(`The tool's code failed. ${ran.stderr}`.trim());
-  return ran.value === undefined ? ran.stdout : ran.value;
+  if (ran.value === undefined) return ran.stdout;
+  // From a handler, a list of strings would be taken for several blocks of text.
+  return output || typeof ran.value === "string" ? ran.value : JSON.stringify(ran.value);
 }
 
 function pick<T>(what: string, name: string, offered: Record<string, T> = {}): T {

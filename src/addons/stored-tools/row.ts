@@ -35,7 +35,7 @@ const common = {
     idempotentHint: z.boolean(),
     openWorldHint: z.boolean(),
   }).partial().optional(),
-  timeoutMs: z.int().positive().optional(),
+  timeoutMs: z.int32().positive().optional(),
 };
 
 const request = {
@@ -51,7 +51,13 @@ const request = {
         [...new URL(url).searchParams].every(([k, v]) => !CREDENTIAL.test(k) || /^\{/.test(v)),
       'A row must not hold a credential. Move it to query, as { "secret": "VARIABLE" }',
     ),
-  headers: fields(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string().regex(/^[ -~]*$/)),
+  headers: fields(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string().regex(/^[ -~]*$/)).refine(
+    (headers) =>
+      !Object.entries(headers).some((pair) =>
+        /^content-type,.*form-(data|urlencoded)/i.test(`${pair}`)
+      ),
+    "A row's body is JSON, so its Content-Type cannot be that of a form",
+  ),
   query: fields(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)),
 };
 

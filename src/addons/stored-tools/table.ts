@@ -104,6 +104,9 @@ export class Table {
   #toolOf(value: unknown): Tool {
     const row = parseRow(value);
     const { name, title, description, access, output, annotations, timeoutMs } = row;
+    const run = handlerOf(row, this.options, this.#upstreams, this.ctx.serverId);
+    const defaults = Object.entries(row.input.properties ?? {})
+      .flatMap(([name, field]) => "default" in field ? [[name, field.default]] : []);
     return tool({
       name,
       title,
@@ -116,7 +119,8 @@ export class Table {
       timeoutMs,
       allowHosts: this.options.allowHosts,
       // What a row gives is known only when it runs, and then the pipeline checks it.
-      run: handlerOf(row, this.options, this.#upstreams, this.ctx.serverId) as () => object,
+      run: (args, ctx) =>
+        run({ ...Object.fromEntries(structuredClone(defaults)), ...args }, ctx) as object,
     });
   }
 }

@@ -105,3 +105,16 @@ Deno.test("a row aimed at this server's own /mcp does not loop", async () => {
   const { text } = await mcp.call("again", { name: "again", _meta: META_2026 });
   assert.match(text, /Refused as a loop/);
 });
+
+Deno.test("numbers in a query or a header keep their spelling, in each document of a file", async () => {
+  using dir = tempDir();
+  const { tools, add } = commandIn(dir.path);
+  const rest = "description: d\naccess: open\nkind: rest\nurl: http://localhost/\ntimeoutMs: 500";
+  const query = "{ v: 1.10, zip: 01234, id: 12345678901234567890 }";
+  await add(
+    `name: a\n${rest}\nquery: ${query}\n---\nname: b\n${rest}\nheaders: { x-v: 2.0 }\n---\n`,
+  );
+  const [a, b] = JSON.parse((await tools("list", "--json")).stdout);
+  assert.deepEqual(a.query, { v: "1.10", zip: "01234", id: "12345678901234567890" });
+  assert.deepEqual([b.headers, b.timeoutMs], [{ "x-v": "2.0" }, 500]);
+});

@@ -220,3 +220,19 @@ Deno.test("function: it gets the arguments, the context and its own copy of the 
   assert.equal((await mcp.call("a", { n: 1 })).text, "11 for local");
   assert.equal((await mcp.call("a", { n: "2" })).text, "12 for local");
 });
+
+Deno.test("an argument that is left out takes its default", async () => {
+  await using mcp = await withApi();
+  const fields = { limit: { ...number, default: 10 }, sort: { ...string, default: "new" } };
+  await mcp.add(row("list", { kind: "rest", url: mcp.base, input: input(fields) }));
+  await mcp.call("list", { sort: "old" });
+  assert.equal(mcp.requests[0].url.search, "?limit=10&sort=old");
+});
+
+Deno.test("a row that no call could get right is refused when it is written", async () => {
+  await using mcp = await withApi();
+  const add = (more) => mcp.add(row("x", { kind: "rest", url: mcp.base, ...more }));
+  const headers = { "Content-Type": "application/x-www-form-urlencoded" };
+  await assert.rejects(add({ method: "POST", headers }), /headers: A row's body is JSON/);
+  await assert.rejects(add({ timeoutMs: 2 ** 31 }), /timeoutMs: Too big/);
+});

@@ -39,10 +39,12 @@ testIf(sandboxes)(
         output: input({ n: { type: "number" } }),
       }),
       code("print", "console.log(input.n)"),
+      code("list", "return ['a', 'b']"),
       code("fail", "throw new Error('No luck')"),
     );
     assert.deepEqual((await mcp.call("double", { n: 2 })).structuredContent, { n: 4 });
     assert.equal((await mcp.call("print", { n: 2 })).text.trim(), "2");
+    assert.equal((await mcp.call("list")).text, '["a","b"]');
     const { isError, text } = await mcp.call("fail");
     assert.ok(isError);
     assert.match(text, /No luck/);
