@@ -7,6 +7,13 @@ const FILLERS = new Set(
     "the their this to up what which who with").split(" "),
 );
 
+/** Words, but one character at a time in the scripts that have no spaces. */
+const WORDS =
+  /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]|[[\p{L}\p{N}]--[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]]+/gv;
+/** Where a word starts inside `listS3Buckets` or `getHTTPStatus`, and not inside `URLs`. */
+const HUMPS = /(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})/gu;
+const JOINED = /\b[A-Za-z]+[A-Z][a-z]+\b/g;
+
 /** Words of a request, and the words that APIs use for the same thing. */
 const SYNONYMS = [
   ["add invite make new open post set start write", "create add"],
@@ -26,7 +33,10 @@ export type Ranking = (query: string, isAllowed: (tool: Listing) => boolean) => 
 export function rankingOf(tools: readonly Listing[]): Ranking {
   const index = new MiniSearch({
     fields: ["name", "title", "description"],
-    tokenize: wordsOf,
+    // "YouTube" is also asked for as one word.
+    tokenize: (
+      text,
+    ) => [...wordsOf(text), ...text.match(JOINED)?.flatMap((one) => wordsOf(one).join("")) ?? []],
     processTerm: termOf,
     searchOptions: { boost: { name: 2, title: 2, description: 0.5 } },
   });
@@ -57,7 +67,9 @@ export function rankingOf(tools: readonly Listing[]): Ranking {
 }
 
 function wordsOf(text: string): string[] {
-  return text.replace(/(\p{Ll})(\p{Lu})/gu, "$1 $2").toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").replace(HUMPS, " ").toLowerCase().match(
+    WORDS,
+  ) ?? [];
 }
 
 function termOf(word: string): string | null {

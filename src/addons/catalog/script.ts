@@ -79,7 +79,9 @@ export function scriptTool(
         return typeof value === "string" ? value : JSON.stringify(value);
       }
       const effects = called.length > 0 ? `Its calls are not undone: ${called.join(", ")}` : "";
-      throw new ToolError(["The script failed.", stderr.trim(), effects].join("\n").trim());
+      throw new ToolError(
+        ["The script failed.", (stdout + stderr).trim(), effects].join("\n").trim(),
+      );
     },
   });
 }

@@ -1,4 +1,5 @@
 import MiniSearch from "minisearch";
+import { isUtf8 } from "node:buffer";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stemmer } from "stemmer";
@@ -16,6 +17,7 @@ const WORDS =
 
 interface Entry extends Passage {
   path: string;
+  url: string;
   metadata: JsonObject;
 }
 
@@ -24,7 +26,7 @@ export async function indexFolder(
   folder: string | URL,
   baseUrl: string,
 ): Promise<(request: SearchRequest) => SearchAnswer> {
-  const entries = await readEntries(folder instanceof URL ? fileURLToPath(folder) : folder)
+  const entries = await readEntries(folder instanceof URL ? fileURLToPath(folder) : folder, baseUrl)
     .catch((error) => {
       // The error's own text has a path on this machine, which is not for callers.
       if (!(error instanceof Deno.errors.NotFound)) throw error;
@@ -44,15 +46,14 @@ export async function indexFolder(
     const isWanted = filterOf(request);
     const found = index.search(request.query, { filter: ({ id }) => isWanted(entries[id]) });
     const sources = found.slice(0, MAX_SOURCES).map(({ id }) => {
-      const { path, anchor, title, text } = entries[id];
-      const url = baseUrl + path.split("/").map(encodeURIComponent).join("/") + anchor;
-      return { url, title, excerpt: text };
+      const { url, anchor, title, text } = entries[id];
+      return { url: url + anchor, title, excerpt: text };
     });
     return { answer: sources[0]?.excerpt ?? "Nothing matches. Try other words.", sources };
   };
 }
 
-async function readEntries(root: string): Promise<Entry[]> {
+async function readEntries(root: string, baseUrl: string): Promise<Entry[]> {
   const entries: Entry[] = [];
   let bytes = 0;
   const folders = [""];
@@ -69,30 +70,35 @@ async function readEntries(root: string): Promise<Entry[]> {
       }
       const file = splitMarkdown(decode(await Deno.readFile(join(root, path))), name);
       const metadata = { ...file.metadata, folder, filename: name };
-      for (const passage of file.passages) entries.push({ ...passage, path, metadata });
+      const url = baseUrl + path.split("/").map(encodeURIComponent).join("/");
+      for (const passage of file.passages) entries.push({ ...passage, path, url, metadata });
     }
   }
   return entries;
 }
 
-/** UTF-8, unless the file starts with the mark that Windows puts on UTF-16. */
+/** UTF-8, or one of the two other ways in which Windows saves text. */
 function decode(bytes: Uint8Array): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(
-    bytes,
-  );
+  const other = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "windows-1252";
+  return new TextDecoder(isUtf8(bytes) ? "utf-8" : other).decode(bytes);
 }
 
 function filterOf({ metadataFilters, pathFilters = [] }: SearchRequest): (entry: Entry) => boolean {
-  const starts = pathFilters.map((path) => `${path.trim().replace(/^\.?\/|\/$/g, "")}/`);
+  const folderOf = (path: string): string => `${path.trim().replace(/^\.?\/|\/$/g, "")}/`;
+  const starts = pathFilters.map(folderOf);
+  // A model knows the files only by the `url` of a source, so that is taken too.
+  const isIn = ({ path, url, anchor }: Entry): boolean =>
+    [path, url, url + anchor].map(folderOf)
+      .some((one) => starts.some((start) => start === "/" || one.startsWith(start)));
   const conditions = Object.entries(metadataFilters ?? {}).map(([key, wanted]) => {
     const values = [wanted].flat();
     if (!values.some(isObject)) return { key, values: new Set(values.map(String)) };
     throw new ToolError("Each of metadataFilters must be a value, or a list of values.");
   });
-  return ({ path, metadata }) =>
-    (starts.length === 0 ||
-      starts.some((start) => start === "/" || `${path}/`.startsWith(start))) &&
+  return (entry) =>
+    (pathFilters.length === 0 || isIn(entry)) &&
     conditions.every(({ key, values }) =>
-      Object.hasOwn(metadata, key) && [metadata[key]].flat().some((one) => values.has(String(one)))
+      Object.hasOwn(entry.metadata, key) &&
+      [entry.metadata[key]].flat().some((one) => values.has(String(one)))
     );
 }

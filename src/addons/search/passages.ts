@@ -7,7 +7,7 @@ const PIECES = new RegExp(`.{0,${MAX_CHARS - 1}}\\s|.{1,${MAX_CHARS}}`, "gsu");
 
 /** A piece of a file that is short enough to quote. */
 export interface Passage {
-  /** The file's title, and the heading above the passage. */
+  /** The file's title, and the headings above the passage. */
   title: string;
   /** The heading's anchor, as GitHub makes it, with its `#`. */
   anchor: string;
@@ -25,15 +25,26 @@ export function splitMarkdown(
   let fileTitle = typeof metadata.title === "string" ? metadata.title : undefined;
   let current: Passage = { title: fileTitle ?? fileName, anchor: "", text: "" };
   let fence: string | undefined;
+  /** The headings above this line, by level. */
+  const above: string[] = [];
   passages.push(current);
+  // A heading with nothing under it, such as a line of a list of notes, must be found too.
+  const keepHeading = (): void => {
+    const isFirst = passages.at(-2)?.anchor !== current.anchor;
+    if (isFirst && !current.text.trim()) current.text = above.at(-1) ?? "";
+  };
 
   for (const line of body.split("\n")) {
     const marks = line.match(/^\s*(`{3,}(?!.*`)|~{3,})/)?.[1];
     if (marks) fence = !fence ? marks : marks.startsWith(fence) ? undefined : fence;
-    const heading = fence ? undefined : line.match(/^#{1,6}[ \t]+(\S.{0,200})/)?.[1].trim();
-    if (heading) {
+    const [, level, words] = !fence && line.match(/^(#{1,6})[ \t]+(\S.{0,200})$/) || [];
+    if (words) {
+      if (level.length <= above.length) keepHeading();
+      const heading = words.replace(/\s#+\s*$/, "").replace(/\[([^\]]*)\]\([^)]*\)/g, "$1").trim();
       fileTitle ??= heading;
-      const title = heading === fileTitle ? heading : `${fileTitle}: ${heading}`;
+      above.length = level.length - 1;
+      above.push(heading);
+      const title = [...new Set([fileTitle, ...above].filter(Boolean))].join(": ");
       passages.push(current = { title, anchor: anchorOf(heading, anchors), text: "" });
       continue;
     }
@@ -44,6 +55,7 @@ export function splitMarkdown(
       current.text += piece;
     }
   }
+  keepHeading();
   const trimmed = passages.map((passage) => ({ ...passage, text: passage.text.trim() }));
   return { metadata, passages: trimmed.filter(({ text }) => text) };
 }

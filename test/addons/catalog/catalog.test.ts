@@ -179,3 +179,17 @@ testIf(openapi)(
     }
   },
 );
+
+Deno.test("a word is found inside a name, whole, without its accents, and in Chinese", async () => {
+  const features = [
+    plain("getHTTPStatus", "Ping."),
+    plain("listS3Buckets", "Storage."),
+    plain("upload", "Send a video to YouTube."),
+    plain("firm", "Créer une société."),
+    plain("orders", "查询用户的订单列表"),
+  ];
+  await using mcp = await connect(catalog({ features }));
+  for (const [i, query] of ["status", "bucket", "youtube", "societe", "订单"].entries()) {
+    assert.deepEqual(await found(mcp, query), [features[i].name]);
+  }
+});

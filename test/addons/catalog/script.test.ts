@@ -41,6 +41,7 @@ test("each call passes the gate, and a failure says what was done", async () => 
   assert.match(text, /no tool "wipe".*not undone: save$/s);
   assert.deepEqual(mcp.saved, [{}]);
   assert.match((await mcp.run('await call("script", { code: "1" })')).text, /no tool "script"/);
+  assert.match((await mcp.run('console.log("so far"); throw 1')).text, /so far\nUncaught 1/);
   assert.match((await mcp.run('await call("save", 5)')).text, /an object of arguments/);
   assert.match((await mcp.run('for (;;) await call("list")')).text, /maxScriptCalls is 3/);
 });

@@ -26,7 +26,7 @@ refund --all
 Nine to five. 営業時間は九時から。
 `;
 
-async function open(files) {
+async function open(files, baseUrl) {
   const dir = tempDir();
   const root = join(dir.path, "docs");
   const write = (path, contents) => {
@@ -34,7 +34,7 @@ async function open(files) {
     Deno.writeFileSync(join(root, path), Buffer.from(contents));
   };
   for (const file of Object.entries(files)) write(...file);
-  const binding = localSearch({ folder: pathToFileURL(root) });
+  const binding = localSearch({ folder: pathToFileURL(root), baseUrl });
   const mcp = await connect(
     aiSearch({ name: "kb", description: "Search.", access: "open", binding }),
   );
@@ -103,4 +103,23 @@ Deno.test("many first calls read the folder once, and a failed read is tried aga
   const all = await Promise.all(Array.from({ length: 20 }, () => kb.urls("refund")))
     .finally(() => reads.mock.restore());
   assert.deepEqual([all.flat().length, reads.mock.callCount()], [20, 1]);
+});
+
+Deno.test("every heading can be found, with or without text of its own", async () => {
+  const shop =
+    "# Shop\n## Refunds\n### See [timing](t.md) ##\nIn 30 days.\n## Call Ada\n## Call Bob";
+  await using kb = await open({ "a.md": shop, "b.txt": Buffer.from("Aus Köln", "latin1") });
+  assert.deepEqual((await kb.search("refunds")).sources, [
+    { url: "a.md#see-timing", title: "Shop: Refunds: See timing", excerpt: "In 30 days." },
+  ]);
+  assert.deepEqual(await kb.urls("call"), ["a.md#call-ada", "a.md#call-bob"]);
+  assert.equal((await kb.search("köln")).answer, "Aus Köln");
+});
+
+Deno.test("the url of a source works as a path filter", async () => {
+  await using kb = await open({ "a/my guide.md": GUIDE, "b.md": "Refunds." }, "docs/");
+  const url = "docs/a/my%20guide.md#refunds";
+  for (const path of [url, "docs/a/my%20guide.md", "docs/a", "a/my guide.md"]) {
+    assert.deepEqual(await kb.urls("refund", { pathFilters: [path] }), [url], path);
+  }
 });
