@@ -87,6 +87,7 @@ export function sandbox(options: SandboxOptions = {}): Sandbox {
       description: "The engine is QuickJS: standard JavaScript with console, timers, " +
         "TextEncoder, TextDecoder, structuredClone, atob and btoa. It has no import, export, " +
         "fetch, URL, Intl, crypto, Deno or Node APIs, and no network, files or environment. " +
+        "localeCompare and toLocaleString ignore the locale. " +
         "Recursion is limited to about 1,000 calls.",
     }, {
       enabled: token,

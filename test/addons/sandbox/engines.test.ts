@@ -42,6 +42,17 @@ for (const [engine, open] of Object.entries({ local: openSandbox, remote: openRe
     });
   });
 
+  Deno.test(`${engine}: a value keeps its Sets, Maps and bigints, and an error its cause`, async () => {
+    await using box = await open();
+    const { stdout, value } = await box.run(`
+      console.count(); console.count(); console.countReset(); console.count();
+      return { set: new Set([1]), map: new Map([["a", 2n ** 64n]]) };`);
+    assert.equal(stdout, "default: 1\ndefault: 2\ndefault: 1\n");
+    assert.deepEqual(value, { set: [1], map: [["a", "18446744073709551616"]] });
+    const { stderr } = await box.run('throw new Error("outer", { cause: new Error("inner") })');
+    assert.match(stderr, /outer.*Caused by:? Error: inner/s);
+  });
+
   Deno.test(`${engine}: an error names the code's own line`, async () => {
     await using box = await open();
     const faults = [

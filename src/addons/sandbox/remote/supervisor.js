@@ -19,7 +19,9 @@ Deno.writeTextFileSync(
   `import main from "./${file}";
   const json = Deno.readTextFileSync("input.json");
   globalThis.input = json ? JSON.parse(json) : undefined;
-  Deno.writeTextFileSync("value.json", JSON.stringify(await main()) ?? "");`,
+  const plain = (_, one) =>
+    typeof one === "bigint" ? String(one) : one instanceof Map || one instanceof Set ? [...one] : one;
+  Deno.writeTextFileSync("value.json", JSON.stringify(await main(), plain) ?? "");`,
 );
 
 const transcript = new Transcript(job);

@@ -1,6 +1,17 @@
 // Runs inside QuickJS before the code, to give it `console`, timers, `input` and host functions.
 ((host, inspect, { inputJson, functionNames, maxCalls }) => {
-  const { parse, stringify } = JSON;
+  const { parse, stringify: toJson } = JSON;
+  // Left to itself, JSON makes `{}` of a Map or a Set, and throws for a bigint.
+  const stringify = (value) =>
+    toJson(
+      value,
+      (_, one) =>
+        typeof one === "bigint"
+          ? `${one}`
+          : one instanceof Map || one instanceof Set
+          ? [...one]
+          : one,
+    );
   /** What to do when the host answers, by the id of the timer or call. */
   const waiting = new Map();
   let lastId = 0;
@@ -20,21 +31,32 @@
 
   const printer = (write) => (...args) => write(`${args.length > 0 ? format(args) : ""}\n`);
   const [log, error] = [printer(host.stdout), printer(host.stderr)];
-  const startTimes = new Map();
+  const [startTimes, counts] = [new Map(), new Map()];
+  const timeLog = (label = "default", ...args) =>
+    log(`${label}: ${Date.now() - startTimes.get(label)}ms`, ...args);
   globalThis.console = {
     log,
     info: log,
     debug: log,
     dir: (value) => log(value),
     table: (value) => log(value),
+    dirxml: log,
     group: log,
+    groupCollapsed: log,
     groupEnd() {},
+    clear() {},
+    count(label = "default") {
+      counts.set(label, (counts.get(label) ?? 0) + 1);
+      log(`${label}: ${counts.get(label)}`);
+    },
+    countReset: (label = "default") => void counts.delete(label),
     error,
     warn: error,
     trace: error,
     assert: (holds, ...args) => void (holds || error("Assertion failed", ...args)),
     time: (label = "default") => void startTimes.set(label, Date.now()),
-    timeEnd: (label = "default") => log(`${label}: ${Date.now() - startTimes.get(label)}ms`),
+    timeLog,
+    timeEnd: timeLog,
   };
 
   const timers = new Set();

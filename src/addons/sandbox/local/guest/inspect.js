@@ -12,7 +12,9 @@
     // Only the code's own frames, and no columns: removing types moves those.
     const frames = String(value.stack).split("\n").filter((frame) => /[ (]code:\d+/.test(frame));
     const lines = frames.map((frame) => frame.replace(/(code:\d+):\d+/, "$1"));
-    return [`${value.name}: ${value.message}`, ...new Set(lines)].join("\n");
+    const hasCause = value.cause !== undefined && parents.length < 4;
+    const cause = hasCause ? [`Caused by ${inspect(value.cause, [...parents, value])}`] : [];
+    return [`${value.name}: ${value.message}`, ...new Set(lines), ...cause].join("\n");
   }
   if (parents.includes(value)) return "[Circular]";
   const kind = value.constructor?.name ?? "Object";
