@@ -12,7 +12,7 @@ export function operationTool(options: FeatureOptions, plan: Plan, target: Targe
     annotations: { readOnlyHint, idempotentHint },
     async run(args, ctx) {
       const { url, init, secrets } = await buildRequest(plan, target, args, ctx);
-      return apiResult(await callApi(ctx, url, init, secrets), url.origin + url.pathname);
+      return apiResult(await callApi(ctx, url, init, secrets), `reply://${options.name}`);
     },
   });
 }

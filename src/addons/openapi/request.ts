@@ -4,7 +4,8 @@ import { type Credential, present, type Value, valueOf } from "./credentials.ts"
 import { keyOf, type Plan } from "./plan.ts";
 import { inline, pairs, percentEncode, queryParts } from "./styles.ts";
 
-const SECRET_HEADER = /(authorization|(api|access|subscription)[-_]?key|token|secret|password)$/i;
+const SECRET_NAME =
+  /(^key|authorization|(api|access|subscription)[-_]?key|token|secret|password)$/i;
 
 type HeaderValues = Record<string, Value | undefined>;
 
@@ -57,7 +58,9 @@ export async function buildRequest(
   const ownQuery = `${url.search.slice(1)}&${pathQuery}`.split("&").filter(Boolean);
   const ownCookies: string[] = [];
 
-  const secrets: string[] = [];
+  const secrets = [...url.searchParams].flatMap(([name, text]) =>
+    SECRET_NAME.test(name) ? text : []
+  );
   for (const { place, name, text, token } of present(target.credentials, ctx)) {
     secrets.push(token);
     if (place === "header") headers.set(name, text);
@@ -67,7 +70,7 @@ export async function buildRequest(
   const extra = typeof target.headers === "function" ? await target.headers(ctx) : target.headers;
   for (const [name, value] of Object.entries(extra)) {
     const text = value && valueOf(value, ctx);
-    const isSecret = Object(value).secret || SECRET_HEADER.test(name);
+    const isSecret = Object(value).secret || SECRET_NAME.test(name);
     if (text && isSecret) secrets.push(text.replace(/^(Basic|Bearer) /i, ""));
     if (text && name.toLowerCase() === "cookie") {
       ownCookies.push(...text.split(/;\s*/).filter(Boolean));

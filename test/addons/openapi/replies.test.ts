@@ -86,3 +86,14 @@ Deno.test("a downloaded description cannot name a private host other than its ow
   assert.match((await mcp.call("x")).text, /localhost is not a public address/);
   assert.equal(api.requests.length, 0);
 });
+
+Deno.test("a key in baseUrl is in no reply", async () => {
+  const replies = [
+    new Response("?key=s3cret"),
+    new Response("%PDF", { headers: { "content-type": "application/pdf" } }),
+  ];
+  await using api = startApi(() => replies.shift());
+  await using mcp = await openApi(spec, { baseUrl: `${api.url}/bot-t0ken?key=s3cret` });
+  assert.equal((await mcp.call("x")).text, "?key=***");
+  assert.equal((await mcp.call("x")).content[0].resource.uri, "reply://x");
+});
