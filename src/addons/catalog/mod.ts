@@ -58,7 +58,7 @@ export function catalog(options: CatalogOptions): Feature[] {
     annotations: { readOnlyHint: true },
     input: z.object({
       query: z.string().trim().min(1).max(500).describe("What you want to do, in a few words"),
-      limit: z.number().int().min(1).max(50).default(10),
+      limit: z.number().int().min(1).max(50).default(10).describe("The most tools to return"),
     }),
     output: z.object({ tools: z.array(z.object({ name: z.string(), summary: z.string() })) }),
     async run({ query, limit }, ctx) {
@@ -69,7 +69,8 @@ export function catalog(options: CatalogOptions): Feature[] {
 
   const describe = tool({
     name: `${prefix}describe`,
-    description: "Get the whole description and the arguments of one tool in the catalog.",
+    description: "Gives the whole description and the arguments of one tool in the catalog. " +
+      "Use it before you call a tool whose arguments you do not know.",
     access,
     annotations: { readOnlyHint: true },
     input: z.object({ name }),
@@ -78,9 +79,13 @@ export function catalog(options: CatalogOptions): Feature[] {
 
   const call = tool({
     name: `${prefix}call`,
-    description: `Run one tool in the catalog, with the arguments that ${prefix}describe gives.`,
+    description: `Run one tool in the catalog, with the arguments that ${prefix}describe gives. ` +
+      `Use it only for a tool from ${prefix}search. Returns that tool's result.`,
     access,
-    input: z.object({ name, arguments: z.looseObject({}).default({}) }),
+    input: z.object({
+      name,
+      arguments: z.looseObject({}).default({}).describe("The tool's arguments"),
+    }),
     async run({ name, arguments: args }, ctx) {
       (await ctx.use(shelf)).get(name, ctx);
       return rawResult(await ctx.call(name, args));

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
 import { catalog } from "../../../src/addons/catalog/mod.ts";
+import { review } from "../../../src/app/commands/review.ts";
 import { image, source, tool } from "../../../src/kit/mod.ts";
 import { connect } from "../../../src/kit/testing.ts";
 import { addon, testIf } from "../../support/addons.ts";
@@ -192,4 +193,11 @@ Deno.test("a word is found inside a name, whole, without its accents, and in Chi
   for (const [i, query] of ["status", "bucket", "youtube", "societe", "订单"].entries()) {
     assert.deepEqual(await found(mcp, query), [features[i].name]);
   }
+});
+
+Deno.test("check has nothing to say of the catalog's own tools, which an author cannot edit", async () => {
+  await using mcp = await connect(catalog({ features }));
+  const { tools } = await mcp.client.listTools();
+  const view = { listed: (kind) => kind === "tools" ? tools : [] };
+  assert.deepEqual(review({ name: "test" }, view, new Set()), []);
 });
