@@ -1,6 +1,6 @@
 import type { JsonObject, JsonSchema } from "../../kit/mod.ts";
 import { type Body, isPlainObject, planBody } from "./body.ts";
-import { arrayOf, objectOf, resolve } from "./document.ts";
+import { arrayOf, objectOf, resolve, unwrap } from "./document.ts";
 import { claimName } from "./names.ts";
 import type { Entry } from "./operations.ts";
 import type { Schemas } from "./schemas.ts";
@@ -25,8 +25,13 @@ export interface Plan {
 export interface Api {
   document: JsonObject;
   schemas: Schemas;
-  /** True for a parameter that the server fills in, and the model may not. */
-  isHidden(place: string, name: string): boolean;
+  /** The keys of the parameters that the model may not set. */
+  hidden: ReadonlySet<string>;
+}
+
+/** What tells one parameter from another. */
+export function keyOf(place: string, name: string): string {
+  return `${place} ${place === "header" ? name.toLowerCase() : name}`;
 }
 
 /** Works out a tool's arguments, and where each goes. Throws the reason if that cannot be done. */
@@ -36,7 +41,7 @@ export function planOperation({ operation, definition }: Entry, api: Api): Plan 
   if (method === "TRACE") throw new Error("fetch cannot send TRACE");
   // Some descriptions add a fragment to tell two operations on one path apart.
   const path = operation.path.replace(/#.*/, "").replace(/^\/?/, "/");
-  const input = new Arguments();
+  const input = new Arguments(document);
 
   const parameters = parametersOf(path, definition, api).map((parameter) => {
     const [name, place] = [String(parameter.name), String(parameter.in)];
@@ -68,7 +73,14 @@ class Arguments {
   #properties: JsonObject = {};
   #required: string[] = [];
 
+  constructor(private document: JsonObject) {}
+
   add(name: string, place: string, schema: unknown, isRequired: boolean): string {
+    // `date<` and `date>` lose what tells them apart, and a name in Chinese loses everything.
+    if (/[^\w.$[\]-]/.test(name)) {
+      const { description = "" } = resolve(this.document, schema);
+      schema = { ...objectOf(schema), description: `The API's "${name}". ${description}`.trim() };
+    }
     const wanted = this.#taken.has(name) ? `${name}_${place}` : name;
     const argument = claimName(wanted, `${place} ${name}`, this.#taken);
     this.#properties[argument] = schema;
@@ -86,7 +98,7 @@ class Arguments {
 function parametersOf(path: string, definition: JsonObject, api: Api): JsonObject[] {
   const found = new Map<string, JsonObject>();
   for (const [, name] of path.matchAll(/\{([^{}]+)\}/g)) {
-    found.set(`path ${name}`, { name, in: "path", schema: { type: "string" } });
+    found.set(keyOf("path", name), { name, in: "path", schema: { type: "string" } });
   }
   for (const node of arrayOf(definition.parameters)) {
     const parameter = resolve(api.document, node);
@@ -94,10 +106,10 @@ function parametersOf(path: string, definition: JsonObject, api: Api): JsonObjec
     if (typeof name !== "string" || typeof place !== "string") {
       throw new Error('a parameter has no "name" or no "in"');
     }
-    const key = `${place} ${place === "header" ? name.toLowerCase() : name}`;
+    const key = keyOf(place, name);
     const isLeftOut = place === "path"
       ? !found.has(key)
-      : api.isHidden(place, name) || (place === "header" && OWN_HEADERS.test(name));
+      : api.hidden.has(key) || (place === "header" && OWN_HEADERS.test(name));
     if (!isLeftOut) found.set(key, parameter);
   }
   return [...found.values()];
@@ -112,7 +124,7 @@ function addBody(
 ): NonNullable<Plan["body"]>["from"] {
   const properties = objectOf(schema.properties);
   const required = arrayOf(schema.required);
-  const fields = Object.entries(properties).filter(([, one]) => !resolve(document, one).readOnly);
+  const fields = Object.entries(properties).filter(([, one]) => !unwrap(document, one).readOnly);
   const isFlat = isPlainObject(schema) && fields.length > 0 &&
     required.every((name) => Object.hasOwn(properties, String(name)));
   if (!isFlat) return input.add("body", "body", schema, isRequired);
