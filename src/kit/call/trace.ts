@@ -17,6 +17,7 @@ import type { Server } from "../features/server.ts";
 import { andThen, type MaybePromise } from "../maybe-promise.ts";
 import type { Registry } from "../registry.ts";
 import type { Runtime } from "../runtime.ts";
+import { hideUrls } from "./hide-urls.ts";
 import { type Outcome, summarize } from "./outcome.ts";
 import type { Call, runCall } from "./pipeline.ts";
 
@@ -29,6 +30,7 @@ const SECONDS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300]
 /** Records a span and a duration for each pass through a handler. */
 export function tracing({ name, version }: Server): Trace {
   const tracer = trace.getTracer(name, version);
+  hideUrls(tracer);
   const duration = metrics.getMeter(name, version).createHistogram(
     "mcp.server.operation.duration",
     { unit: "s", advice: { explicitBucketBoundaries: SECONDS } },

@@ -109,6 +109,24 @@ async function checkTelemetry(t, launch) {
     });
   }
 
+  await t.step(
+    "an outgoing request's span has the origin alone, and so has its error",
+    async () => {
+      const listen = { hostname: "127.0.0.1", port: 0, onListen() {} };
+      const api = Deno.serve(listen, () => new Response());
+      const base = `http://127.0.0.1:${api.addr.port}`;
+      for (const after of [() => api.shutdown(), () => {}]) {
+        const { id, _meta } = newTrace();
+        await mcp.call("fetch", { ...args, base }, { _meta });
+        await after();
+        await otlp.span("tools/call fetch", id);
+      }
+      const sent = otlp.spans().filter(({ name }) => name === "GET").map(attributesOf);
+      assert.ok(sent.some((attributes) => attributes["url.full"] === base));
+      assert.ok(!JSON.stringify(otlp.bodies).includes(args.text));
+    },
+  );
+
   await t.step("durations are measured, and nothing holds an argument", async () => {
     const { id, _meta } = newTrace();
     await mcp.client.readResource({ uri: `notes://${args.text}`, _meta });
