@@ -4,6 +4,8 @@ import { ToolError } from "./errors.ts";
 export function exactJson(value: unknown): string {
   return JSON.stringify(value, (_key, inner) => {
     if (!Number.isInteger(inner) || Number.isSafeInteger(inner)) return inner;
+    // Such as 6.02e23, which nobody meant as an integer.
+    if (Math.abs(inner) >= 1e21 && Number(inner.toPrecision(12)) === inner) return inner;
     throw new ToolError(`The number ${inner} is too large to be exact, so nothing was sent.`);
   });
 }
