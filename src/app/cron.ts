@@ -5,6 +5,7 @@ import { logFailure } from "../kit/log.ts";
 import type { Runtime } from "../kit/runtime.ts";
 import { cleanUp } from "../kit/tasks/cleanup.ts";
 import { tick } from "../kit/tasks/tick.ts";
+import { forDenoCron } from "./crontab.ts";
 
 // Deno skips a tick while the last one is still running, so none may last a minute.
 const STAY_MS = 45_000;
@@ -28,7 +29,7 @@ export function registerCron(server: Server, started: Promise<Runtime>): void {
       }
     };
     try {
-      Deno.cron(name, cron, run);
+      Deno.cron(name, forDenoCron(cron), run);
     } catch (error) {
       throw new SetupError(`The schedule "${cron}" cannot be used: ${messageOf(error)}`);
     }

@@ -1,6 +1,7 @@
 import { readWholeResult } from "./call/long-text.ts";
-import { SetupError } from "./errors.ts";
+import { messageOf, SetupError } from "./errors.ts";
 import type { Enabled } from "./features/handler.ts";
+import type { Schedule } from "./features/schedule.ts";
 import { checkUnique, type Feature, type Features, flatten, identity } from "./features/server.ts";
 import type { Source, SourceContext } from "./features/source.ts";
 import { pageOf } from "./features/ui.ts";
@@ -25,6 +26,9 @@ export class Sources {
     this.runtime.registry = this.#compile(this.#supplied);
     const sources = this.#features.filter((feature) => feature.kind === "source");
     await Promise.all(sources.map((source) => source.start(this.contextOf(source))));
+    for (const feature of this.#features) {
+      if (feature.kind === "schedule") await this.#checkArguments(feature);
+    }
   }
 
   isOn(enabled: Enabled = true): boolean {
@@ -59,6 +63,16 @@ export class Sources {
   // Worked out on first use, since a source's command runs without `start`.
   get #features(): Feature[] {
     return this.#enabled ??= this.runtime.server.features.filter((one) => this.isOn(one.enabled));
+  }
+
+  /** No client sees a scheduled task fail, so a mistake must show now. */
+  async #checkArguments({ cron, tool, args }: Schedule): Promise<void> {
+    try {
+      await this.runtime.registry.tools.get(tool)?.parse(JSON.parse(JSON.stringify(args)));
+    } catch (error) {
+      const problem = messageOf(error).replaceAll("\n", " ");
+      throw new SetupError(`Correct the args of the schedule "${cron}". ${problem}`);
+    }
   }
 
   #provide(source: Source, features: Features, onTaken?: (feature: Feature) => void): void {

@@ -5,7 +5,7 @@ import type { Enabled } from "./handler.ts";
 import type { Tool } from "./tool.ts";
 
 export interface ScheduleOptions {
-  /** Five fields, in UTC, as `Deno.cron` takes them. */
+  /** Five fields, in UTC, as in a crontab: Monday is 1, and Sunday is 0 or 7. */
   cron: string;
   /** A tool of this server, or its name. */
   tool: Tool | string;

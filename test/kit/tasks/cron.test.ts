@@ -4,6 +4,7 @@ import { registerCron } from "../../../src/app/cron.ts";
 import { defineServer, schedule } from "../../../src/kit/mod.ts";
 import { cleanUp } from "../../../src/kit/tasks/cleanup.ts";
 import { tick } from "../../../src/kit/tasks/tick.ts";
+import { connect } from "../../../src/kit/testing.ts";
 import { instance, later, memoryDatabase, task } from "./instance.ts";
 
 const MINUTE = 60_000;
@@ -103,4 +104,30 @@ Deno.test("a schedule that cannot work is refused when it is defined", () => {
   assert.throws(() => schedule({ cron: "daily", tool: nap }), /needs five fields/);
   const features = [schedule({ cron: "0 3 * * *", tool: "npa" }), nap];
   assert.throws(() => defineServer({ name: "t", version: "0", features }), /names the tool "npa"/);
+});
+
+Deno.test("a schedule is read as in a crontab: Monday is 1, and a range may wrap", async () => {
+  const cases = {
+    "*/5 3 15W 1 0": "*/5 3 15W JAN SUN",
+    "0 3 * * 1": "0 3 * * MON",
+    "0 3 * * 6,7": "0 3 * * SAT,SUN",
+    "0 3 * * 1-5": "0 3 * * MON,TUE,WED,THU,FRI",
+    "0 3 * * 0-7/3": "0 3 * * SUN,WED,SAT",
+    "0 3 * * 1#2,5L": "0 3 * * MON#2,FRIL",
+    "0 3 * * fri-SUN": "0 3 * * FRI,SAT,SUN",
+    "0 3 * * 6-1": "0 3 * * SAT,SUN,MON",
+    "58-1 22-2/2 L-2 NOV-2 *": "58,59,0,1 22,0,2 L-2 NOV,DEC,JAN,FEB *",
+  };
+  const schedules = Object.keys(cases).map((cron) => schedule({ cron, tool: nap }));
+  await using database = await memoryDatabase();
+  await using server = await instance([nap, schedules], { database });
+  const jobs = cronJobs(server);
+  assert.deepEqual(schedules.map(({ name }) => jobs[name].when), Object.values(cases));
+});
+
+Deno.test("a schedule with arguments that its tool refuses stops the start", async () => {
+  await assert.rejects(
+    connect([nap, schedule({ cron: "0 3 * * *", tool: nap, args: { dasy: 30 } })]),
+    /Correct the args of the schedule "0 3 \* \* \*".* unknown field "dasy"/,
+  );
 });
