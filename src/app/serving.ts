@@ -30,6 +30,13 @@ export async function startServing(shell: Shell): Promise<void> {
     event.preventDefault();
     logFailure(log, "A promise was rejected, and nothing was waiting for it", event.reason);
   });
+  // Left to Deno, the error would be printed with its secrets, and the last of the log be lost.
+  // There is no drain: a task that does this must count as having killed its worker.
+  addEventListener("error", (event) => {
+    event.preventDefault();
+    logFailure(log, "An error was thrown outside any call, so the server stops", event.error);
+    log.flush().then(() => Deno.exit(1));
+  });
   const runtime = await shell.open();
   await runtime.start();
   started.resolve(runtime);

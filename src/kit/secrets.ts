@@ -11,11 +11,18 @@ export function maskSecrets(text: string, secrets: Iterable<string>): string {
 
 /** Hides only the known `secrets`, for text that an author wrote to be read. */
 export function maskKnown(text: string, secrets: Iterable<string>): string {
-  for (const secret of secrets) {
+  // The longest first, as hiding a part of it would leave the rest in view.
+  for (const secret of [...secrets].sort((a, b) => b.length - a.length)) {
     // Hiding a very short value would garble the text, and so give the value away.
     if (secret.length < 4) continue;
     text = text.replaceAll(secret, HIDDEN);
     text = text.replaceAll(encodeURIComponent(secret.toWellFormed()), HIDDEN);
   }
   return text;
+}
+
+/** The texts in a secret setting's value. An error may quote one key of a list, or one field. */
+export function textsIn(value: unknown): string[] {
+  if (typeof value === "string") return [value];
+  return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
 }

@@ -21,6 +21,7 @@ import { Connection } from "./protocol/connection.ts";
 import { Dispatcher } from "./protocol/dispatcher.ts";
 import { VERSION_2026 } from "./protocol/envelope.ts";
 import { Runtime } from "./runtime.ts";
+import { textsIn } from "./secrets.ts";
 import type { Database } from "./store/database.ts";
 import { openKv } from "./store/kv.ts";
 
@@ -137,7 +138,7 @@ function openRuntime(
     setting({ env, schema, secret }) {
       const { error, data } = schema.safeParse(settings[env]);
       if (error) throw new SetupError(`Pass a valid settings.${env} to connect().`);
-      if (secret && typeof data === "string") secrets.add(data);
+      if (secret) textsIn(data).forEach((text) => secrets.add(text));
       return data;
     },
     link: ({ id }) => Promise.resolve(`http://localhost/q/${id}`),

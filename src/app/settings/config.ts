@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import { SetupError } from "../../kit/errors.ts";
 import { declaredSettings } from "../../kit/features/setting.ts";
 import { type Limits, limitsWith } from "../../kit/limits.ts";
+import { textsIn } from "../../kit/secrets.ts";
 import { requirePermissions } from "../permissions.ts";
 import { platformSettings } from "../platform.ts";
 import { projectRoot } from "../project.ts";
@@ -28,7 +29,7 @@ export class Config {
   readonly root: string = projectRoot();
   /** What is left of the command line without the settings: a command, and its own arguments. */
   readonly rest: string[];
-  /** The text of every secret setting. */
+  /** The text of every secret setting, and of each part of one that has been read. */
   readonly secrets: Set<string> = new Set();
   #fromFlags = new Map<string, string[]>();
   readonly envFile: string;
@@ -53,6 +54,7 @@ export class Config {
     if (!this.#values.has(flag)) {
       const { texts = [], source = "", base = "." } = this.given(flag) ?? {};
       let value: unknown = parseValue(flag, texts, source);
+      if (flag.secret && texts.length > 0) textsIn(value).forEach((text) => this.secrets.add(text));
       if (flag.path || flag.folder) {
         const absolute = (path: unknown): unknown =>
           typeof path === "string"
