@@ -158,8 +158,14 @@ export const limitFlags: Map<keyof Limits, Flag<number>> = new Map(
     name as keyof Limits,
     flag(
       `MCP_${name.replace(/[A-Z]/g, "_$&").toUpperCase()}`,
-      z.int().positive().default(value),
+      z.int().positive().max(ceilingOf(name)).default(value),
       description,
     ),
   ]),
 );
+
+/** A timer that is set past 2^31 ms fires at once, and a store refuses an expiry that is far off. */
+function ceilingOf(limit: string): number {
+  if (limit === "maxDrainMs" || limit === "maxLeaseMs") return 1e9;
+  return limit.endsWith("Ms") ? 1e13 : Number.MAX_SAFE_INTEGER;
+}

@@ -60,3 +60,11 @@ Deno.test("docs/settings.md has every flag and limit (if not, run deno task env-
   const page = Deno.readTextFileSync(join(ROOT, "docs/settings.md"));
   assert.equal(page.match(/<!-- generated -->\n([^]*)<!-- end -->/)[1], settingsTable());
 });
+
+Deno.test("a time that no timer or store could keep is refused at start-up", async () => {
+  for (const [flag, most] of [["--max-drain-ms", 1e9], ["--max-task-ttl-ms", 1e13]]) {
+    const { code, stderr } = await run({ args: [flag, String(most + 1)] });
+    assert.equal(code, 1);
+    assert.match(stderr, new RegExp(`^error: .*${flag}.*<=${most}; got`));
+  }
+});
