@@ -36,6 +36,14 @@ storeTest("the store", async (newPlace, t) => {
       return fn(space(store, root), space(other, root), root);
     });
 
+  await step("keeps a view's own bytes, and not the rest of its buffer", async (a, b) => {
+    const whole = new Uint8Array(20 * MiB).fill(7, 8, 12);
+    await a.set("views", [whole.subarray(7, 10), new Float32Array([1, 2, 3]).subarray(1)]);
+    const views = await b.get("views");
+    assert.deepEqual(views, [new Uint8Array([0, 7, 7]), new Float32Array([2, 3])]);
+    assert.deepEqual(views.map(({ buffer }) => buffer.byteLength), [3, 8]);
+  });
+
   await step("gives back what it was given", async (a, b) => {
     const values = [
       0,
