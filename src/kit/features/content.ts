@@ -1,7 +1,7 @@
 import type { ContentBlock } from "@modelcontextprotocol/client";
 import { Buffer } from "node:buffer";
 import type { JsonObject } from "../json.ts";
-import { cleanJson, cleanText } from "./result-text.ts";
+import { bytesIn, cleanJson, cleanText } from "./result-text.ts";
 
 // These are classes so that data which merely looks like content can never pass for it.
 
@@ -30,7 +30,7 @@ export function link(
   uri: string,
   details: { name?: string; description?: string; mimeType?: string } = {},
 ): Content {
-  return new Content({ type: "resource_link", uri, name: uri, ...details });
+  return new Content({ type: "resource_link", uri, ...details, name: details.name ?? uri });
 }
 
 /** A resource's contents, inside the result. */
@@ -58,9 +58,8 @@ export function resourceContents(
   if (typeof body === "string") {
     return { uri, mimeType: mimeType ?? "text/plain", text: body.toWellFormed() };
   }
-  if (body instanceof Uint8Array) {
-    return { uri, mimeType: mimeType ?? "application/octet-stream", blob: base64(body) };
-  }
+  const bytes = bytesIn(body);
+  if (bytes) return { uri, mimeType: mimeType ?? "application/octet-stream", blob: base64(bytes) };
   return { uri, mimeType: mimeType ?? "application/json", text: cleanJson(body) };
 }
 

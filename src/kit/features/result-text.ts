@@ -1,6 +1,9 @@
 import { Buffer } from "node:buffer";
 import { stripVTControlCharacters } from "node:util";
 
+/** JSON would have each of these as `{}`, and the call would seem to have gone well. */
+const NOT_YET_DATA = [Promise, Response, Blob, ReadableStream, Iterator];
+
 /**
  * Text that is fit for a model: no terminal codes, and no half of a character. Model APIs refuse
  * a lone surrogate, and go on refusing for as long as it is in the conversation.
@@ -12,13 +15,26 @@ export function cleanText(text: string): string {
 
 /** JSON with clean text, which keeps the values that `JSON.stringify` refuses or loses. */
 export function cleanJson(value: unknown): string {
-  return JSON.stringify(value, (_key, inner) => {
+  return JSON.stringify(value, function (this: Record<string, unknown>, key, inner) {
     if (typeof inner === "string") return cleanText(inner);
     if (typeof inner === "bigint") return String(inner);
+    if (typeof inner !== "object" || inner === null || Array.isArray(inner)) return inner;
+    if (inner.constructor === Object && inner.type !== "Buffer") return inner;
+    // By now, a Buffer's `toJSON` has made a list of numbers of it.
+    const bytes = bytesIn(inner.type === "Buffer" ? this[key] : inner);
+    if (bytes) return Buffer.from(bytes).toString("base64");
     if (inner instanceof Map) return Object.fromEntries(inner);
     if (inner instanceof Set) return [...inner];
-    return inner instanceof Uint8Array ? Buffer.from(inner).toString("base64") : inner;
+    const unread = NOT_YET_DATA.find((type) => inner instanceof type);
+    if (!unread) return inner;
+    throw new TypeError(`The result holds an unread ${unread.name}. Await or read it first.`);
   }) ?? "null";
+}
+
+/** `value` as bytes, if that is what it is. */
+export function bytesIn(value: unknown): Uint8Array | undefined {
+  if (value instanceof ArrayBuffer) return new Uint8Array(value);
+  return value instanceof Uint8Array ? value : undefined;
 }
 
 /** A tool's result for data that has passed its `output`. The data keeps its terminal codes. */

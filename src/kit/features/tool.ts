@@ -107,6 +107,7 @@ function renderContent(value: unknown): JsonObject {
   if (value instanceof RawResult) return { content: [], ...value.result };
   if (value === undefined) return { content: [] };
   const isPieces = Array.isArray(value) && value.length > 0 &&
-    value.every((piece) => typeof piece === "string" || piece instanceof Content);
+    (value.some((piece) => piece instanceof Content) ||
+      value.every((piece) => typeof piece === "string"));
   return { content: isPieces ? value.map(toBlock) : [toBlock(value)] };
 }
