@@ -45,7 +45,9 @@ export class Registry {
     if (kind === "prompt") return this.prompts.get(name);
     const exact = this.resources.get(name);
     if (exact && !exact.template) return exact;
-    return this.#templates.find(({ template }) => template?.match(name));
+    // The first that matches, unless it would leave a later one, and that one's access, no URI.
+    return this.#templates.filter(({ template }) => template?.match(name))
+      .reduce<Resource | undefined>((a, b) => !a || isWider(a, b) ? b : a, undefined);
   }
 
   /** The feature with this name or URI. Throws unless it exists and `caller` may use it. */
@@ -126,4 +128,8 @@ export class View {
 
 function listOf(feature: Callable): ListName {
   return feature.kind === "resource" && feature.template ? "resourceTemplates" : `${feature.kind}s`;
+}
+
+function isWider({ template: a }: Resource, { template: b }: Resource): boolean {
+  return Boolean(a?.sample && b?.sample && a.match(b.sample) && !b.match(a.sample));
 }

@@ -13,6 +13,10 @@ import {
   type Listing,
 } from "./handler.ts";
 
+const ENTRY_FIELDS = new Set(
+  "uri name title description mimeType size icons annotations _meta".split(" "),
+);
+
 /** Some of a template's instances. With a `nextCursor`, the client may ask for more. */
 export interface ResourcePage {
   resources: { uri: string; name: string; description?: string; mimeType?: string }[];
@@ -72,7 +76,11 @@ export function resource<const Uri extends string>(options: ResourceOptions<Uri>
       kind: "resource",
       parse: (cursor) => cursor,
       run: list,
-      render: ({ resources, nextCursor }: ResourcePage) => ({ resources, nextCursor }),
+      // Many APIs end a list with an empty cursor or `null`, which would start it again.
+      render: ({ resources, nextCursor }: ResourcePage) => ({
+        resources: resources.map(toEntry),
+        nextCursor: nextCursor || undefined,
+      }),
     },
     parse: (asked: string) => template?.match(asked) ?? {},
     run: options.read,
@@ -87,4 +95,11 @@ export function resource<const Uri extends string>(options: ResourceOptions<Uri>
 
 export function unknownResource(uri: string): RpcError {
   return new RpcError(ErrorCode.unknownResource, `Resource not found: ${preview(uri)}`, { uri });
+}
+
+/** Only the fields that the protocol has for a resource, as the entry may be a database's row. */
+function toEntry(row: object): object {
+  return Object.fromEntries(
+    Object.entries(row).filter(([name, value]) => ENTRY_FIELDS.has(name) && value !== null),
+  );
 }

@@ -13,6 +13,8 @@ export type UriParams<Uri extends string> = string extends Uri ? Record<string, 
 
 export interface UriTemplate {
   variables: string[];
+  /** An instance that another template matches only if it takes all that this one does. */
+  sample?: string;
   /** The decoded variables, if `uri` is an instance of the template. */
   match(uri: string): Record<string, string> | undefined;
 }
@@ -61,7 +63,8 @@ export function uriTemplate(template: string): UriTemplate {
     return at === uri.length ? params : undefined;
   }
 
-  return { variables, match };
+  const sample = prefix + parts.map(({ spans, next }) => (spans ? "{/}" : "{}") + next).join("");
+  return { variables, sample, match };
 }
 
 function decodeVariable(text: string, spans: boolean): string | undefined {

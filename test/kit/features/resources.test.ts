@@ -87,3 +87,31 @@ Deno.test("a prompt reads typed arguments from text, and gives several messages"
   ]);
   await assert.rejects(mcp.prompt("p"), { code: -32602, message: /n: expected number/ });
 });
+
+Deno.test("a list sends only a resource's fields of a row, and ends at an empty cursor", async () => {
+  const row = { uri: "it://1", name: "one", description: null, passwordHash: "x" };
+  for (const nextCursor of ["", null]) {
+    const list = () => ({ resources: [row], nextCursor });
+    await using mcp = await connect([openResource("it://{id}", () => "", { list })], {
+      era: "2025",
+    });
+    assert.deepEqual(await mcp.client.request({ method: "resources/list" }, z.any()), {
+      resources: [{ uri: "it://1", name: "one" }],
+    });
+  }
+});
+
+Deno.test("a wide template does not take a narrower one's URIs, in either order", async () => {
+  const features = [
+    openResource("it://{+path}", () => "any"),
+    openResource("it://{id}", () => "one"),
+    openResource("it://{id}.json", () => "json"),
+    openResource("it://private/{id}", () => "private", { access: ["admin"] }),
+  ];
+  for (const order of [features, features.toReversed()]) {
+    await using mcp = await connect(order, { caller: { id: "bob" } });
+    const texts = await Promise.all(["it://a/b", "it://a", "it://a.json"].map(mcp.read));
+    assert.deepEqual(texts, ["any", "one", "json"]);
+    await assert.rejects(mcp.read("it://private/1"), /Resource not found/);
+  }
+});
