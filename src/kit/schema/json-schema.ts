@@ -36,11 +36,12 @@ export function toJsonSchema(schema: z.ZodType, io: "input" | "output"): JsonSch
       const hasFlags = (check: z.core.$ZodCheck): boolean =>
         check instanceof z.core.$ZodCheckRegex && /[ims]/.test(check._zod.def.pattern.flags);
       if (def.checks?.some(hasFlags)) delete jsonSchema.pattern;
+      // These take `undefined`, which JSON leaves out.
       if (io === "output" && def.type === "object") {
-        // These take `undefined`, which JSON leaves out.
-        const isAny = (name: string): boolean =>
-          /^(any|unknown)$/.test(def.shape[name]._zod.def.type);
-        jsonSchema.required &&= jsonSchema.required.filter((name) => !isAny(name));
+        jsonSchema.required &&= jsonSchema.required.filter((name) => !mayVanish(def.shape[name]));
+      }
+      if (io === "output" && def.type === "record" && mayVanish(def.valueType)) {
+        delete jsonSchema.required;
       }
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
@@ -48,6 +49,16 @@ export function toJsonSchema(schema: z.ZodType, io: "input" | "output"): JsonSch
   });
   visitSchemas(json, (schema) => suitHosts(schema, io));
   return json;
+}
+
+function mayVanish({ _zod: { def } }: z.core.$ZodType): boolean {
+  // Zod has no type that spans the kinds' definitions.
+  const { type, innerType, options } = def as typeof def & {
+    innerType?: z.core.$ZodType;
+    options?: z.core.$ZodType[];
+  };
+  if (type === "nullable" || type === "readonly") return mayVanish(innerType!);
+  return /^(any|unknown|optional)$/.test(type) || (type === "union" && options!.some(mayVanish));
 }
 
 /** Rewrites what is right by the standard, and yet makes some host refuse a tool or a result. */
@@ -59,10 +70,19 @@ function suitHosts(schema: JsonSchema, io: "input" | "output"): void {
   }
   // Every array needs `items`. A tuple's length is held by `maxItems`.
   if (Array.isArray(prefixItems) && !items) schema.items = { anyOf: structuredClone(prefixItems) };
+  // Each part of an intersection would refuse the fields of the others, so nothing would fit.
+  if (Array.isArray(schema.allOf)) schema.allOf.forEach(openUp);
   if (typeof pattern === "string" && !isPattern(pattern)) delete schema.pattern;
   // Zod has checked the result. A client that reads these a little differently would discard it.
   if (io === "output") {
     for (const keyword of ["format", "pattern", "minLength", "multipleOf"]) delete schema[keyword];
+  }
+}
+
+function openUp(part: JsonSchema): void {
+  if (part.additionalProperties === false) delete part.additionalProperties;
+  for (const members of [part.anyOf, part.oneOf]) {
+    if (Array.isArray(members)) members.forEach(openUp);
   }
 }
 

@@ -6,6 +6,7 @@ import { andThen, type MaybePromise } from "../maybe-promise.ts";
 import { closeObjects } from "./close-objects.ts";
 import { draftOf, type JsonSchema, toJsonSchema } from "./json-schema.ts";
 import { explain, jsonSchemaProblems, pathText, type Problem, zodProblems } from "./problems.ts";
+import { prune } from "./prune.ts";
 import { meansNoArguments, repair, restoreNulls } from "./repair.ts";
 import { Shapes } from "./shapes.ts";
 
@@ -53,7 +54,6 @@ export function inputParser(schema: Schema, owner: string): Parser {
 export function outputParser(schema: Schema, owner: string): Parser {
   const json = describe(schema, "output", owner);
   let check: Check | undefined;
-  let shapes: Shapes | undefined;
   const unwrap = (checked: Checked): unknown => {
     if (!checked.problems) return checked.value;
     const problems = checked.problems.map(({ path, message }) => `${pathText(path)}: ${message}`);
@@ -62,9 +62,7 @@ export function outputParser(schema: Schema, owner: string): Parser {
   return {
     json,
     parse(value) {
-      if (schema === json) {
-        value = prune(JSON.parse(JSON.stringify(value) ?? "null"), shapes ??= new Shapes(json));
-      }
+      if (schema === json) value = prune(JSON.parse(JSON.stringify(value) ?? "null"), json);
       return andThen((check ??= checkOf(schema))(value), unwrap);
     },
   };
@@ -124,16 +122,4 @@ export function describe(schema: Schema, io: "input" | "output", owner: string):
     `The ${io} of ${owner} must be an object at its root, or hosts drop every tool. ` +
       "Wrap it: z.object({ value: ... }).",
   );
-}
-
-/** Keeps the declared fields of an object that lists fields and does not ask for more. */
-function prune(value: unknown, shapes: Shapes): unknown {
-  if (Array.isArray(value)) return value.map((item, i) => prune(item, shapes.item(i)));
-  if (!isObject(value)) return value;
-  const isOpen = shapes.objects.some((shape) =>
-    !shape.properties || shape.additionalProperties || shape.patternProperties || shape.allOf ||
-    shape.anyOf || shape.oneOf || shape.$ref
-  );
-  const names = isOpen ? Object.keys(value) : shapes.names.filter((n) => Object.hasOwn(value, n));
-  return Object.fromEntries(names.map((name) => [name, prune(value[name], shapes.field(name))]));
 }

@@ -93,7 +93,8 @@ export class Shapes {
   }
 }
 
-function resolve(root: JsonSchema, pointer: string): unknown {
+/** The schema that a `$ref` names, or `true` if it is not a place in `root`. */
+export function resolve(root: JsonSchema, pointer: string): unknown {
   if (!/^#(\/|$)/.test(pointer)) return true;
   return pointer.split("/").slice(1).reduce<unknown>(
     (node, key) => isObject(node) ? node[key.replaceAll("~1", "/").replaceAll("~0", "~")] : true,
@@ -101,7 +102,7 @@ function resolve(root: JsonSchema, pointer: string): unknown {
   );
 }
 
-function hasType({ type }: JsonSchema, name: string): boolean {
+export function hasType({ type }: JsonSchema, name: string): boolean {
   return type === undefined || type === name || (Array.isArray(type) && type.includes(name));
 }
 
