@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { ToolError } from "../errors.ts";
 import { type Limits, nameLimit } from "../limits.ts";
 import { untilAborted } from "../until-aborted.ts";
-import { type Hop, pinnedRequest } from "./pinned-request.ts";
+import { type Hop, pinnedRequest, responseOf } from "./pinned-request.ts";
 import { isAllowedHost, isPublicAddress } from "./public-address.ts";
 
 const MAX_REDIRECTS = 10;
@@ -101,5 +101,5 @@ function capped(response: Response, signal: AbortSignal, limits: Limits): Respon
       throw new ToolError(`The reply is too large (${nameLimit(limits, "maxFetchBytes")}).`);
     },
   });
-  return new Response(response.body.pipeThrough(meter, { signal }), response);
+  return responseOf(response.body.pipeThrough(meter, { signal }), response);
 }

@@ -7,6 +7,8 @@ import zlib from "node:zlib";
 
 /** Deno 2.5 ignores `lookup`, and would resolve the name a second time, unchecked. */
 const MIN_DENO = "2.9";
+/** As in browsers. Node's 16 KiB is less than some sites' cookies and policies take. */
+const MAX_HEADER_BYTES = 256 * 1024;
 
 const DECODERS = new Map([
   ["gzip", zlib.createGunzip],
@@ -34,7 +36,8 @@ export function pinnedRequest(hop: Hop, addresses: LookupAddress[]): Promise<Res
   }
   const headers = {
     accept: "*/*",
-    "accept-encoding": "gzip, br",
+    // A range of a compressed body could not be unpacked.
+    "accept-encoding": hop.headers.has("range") ? "identity" : "gzip, br",
     "user-agent": navigator.userAgent,
     ...Object.fromEntries(hop.headers),
     // Left to itself, `node:http` sends a DELETE's body with no length.
@@ -45,6 +48,7 @@ export function pinnedRequest(hop: Hop, addresses: LookupAddress[]): Promise<Res
     const request = scheme.request(url, {
       method,
       headers,
+      maxHeaderSize: MAX_HEADER_BYTES,
       // An agent of its own. A pool would match connections by name, and a proxy from the
       // environment would resolve the name again: neither goes by the address that was checked.
       // The cast is for Deno's own Node types, which lack `proxyEnv`.
@@ -78,13 +82,23 @@ function toResponse(incoming: http.IncomingMessage, method: string): Response {
   const headers = new Headers();
   const raw = incoming.rawHeaders;
   for (let i = 0; i < raw.length; i += 2) headers.append(raw[i], raw[i + 1]);
-  const init = { status: incoming.statusCode, statusText: incoming.statusMessage, headers };
-  if (method === "HEAD" || [204, 205, 304].includes(init.status!)) {
+  const init = { status: incoming.statusCode!, statusText: incoming.statusMessage, headers };
+  if (method === "HEAD" || [204, 205, 304].includes(init.status)) {
     incoming.resume();
-    return new Response(null, init);
+    return responseOf(null, init);
   }
-  const decoder = DECODERS.get(headers.get("content-encoding")?.toLowerCase() ?? "");
+  const decoder = headers.get("content-length") !== "0" &&
+    DECODERS.get(headers.get("content-encoding")?.toLowerCase() ?? "");
   const body = decoder ? pipeline(incoming, decoder(), () => {}) : incoming;
   // Node's type for a web stream is not Deno's, though the object is.
-  return new Response(Readable.toWeb(body) as ReadableStream, init);
+  return responseOf(Readable.toWeb(body) as ReadableStream, init);
+}
+
+/** `new Response`, but for any status that `fetch` can give. Some sites answer 999. */
+export function responseOf(
+  body: ReadableStream | null,
+  { status, statusText, headers }: ResponseInit & { status: number },
+): Response {
+  const response = new Response(body, { status: Math.min(status, 599), statusText, headers });
+  return Object.defineProperty(response, "status", { value: status });
 }

@@ -172,7 +172,7 @@ Deno.test("a broken reply is an error, never a hang or a short body", async () =
     const reply of [
       "",
       "nonsense\r\n\r\n",
-      "HTTP/1.1 999 Odd\r\ncontent-length: 0\r\n\r\n",
+      "HTTP/1.1 099 Odd\r\ncontent-length: 0\r\n\r\n",
       "HTTP/1.1 101 Switching\r\nconnection: upgrade\r\nupgrade: x\r\n\r\n",
       "HTTP/1.1 200 OK\r\ncontent-length: 10\r\n\r\nshort",
       "HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n2\r\nab\r\n",
@@ -263,4 +263,33 @@ testWith("openssl", openssl, "TLS is checked against the name, and no proxy is u
     decoder.decode(stderr),
   );
   assert.deepEqual([site.hits, proxy.hits], [["/"], []]);
+});
+
+Deno.test("odd replies that fetch takes are taken, from public and allowed hosts", async () => {
+  const heads = {
+    "/denied": "999 Denied",
+    "/empty": "200 OK\r\ncontent-encoding: gzip",
+    "/cookies": `200 OK\r\nset-cookie: a=${"b".repeat(30_000)}`,
+  };
+  const server = createServer((socket) =>
+    socket.once("data", (data) => {
+      const head = heads[String(data).split(" ")[1]];
+      socket.end(`HTTP/1.1 ${head}\r\nconnection: close\r\ncontent-length: 0\r\n\r\n`);
+    })
+  );
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  await using _ = { [Symbol.asyncDispose]: () => new Promise((resolve) => server.close(resolve)) };
+  for (const allowHosts of [[], ["127.0.0.1"]]) {
+    for (const [path, head] of Object.entries(heads)) {
+      const url = `http://127.0.0.1:${server.address().port}${path}`;
+      const response = await get(url, {}, { allowHosts });
+      assert.deepEqual([response.status, await response.text()], [parseInt(head), ""]);
+    }
+  }
+});
+
+Deno.test("a range is asked for without compression", async () => {
+  await using site = startSite();
+  const response = await get(site.at("a.test"), { headers: { range: "bytes=5-9" } });
+  assert.equal((await response.json())["accept-encoding"], "identity");
 });
