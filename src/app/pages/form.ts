@@ -68,7 +68,7 @@ export async function readForm(
           ? [[name, values]]
           : [];
       }
-      return values[0] ? [[name, values[0]]] : [];
+      return values[0] ? [[name, inStrictForm(values[0], field)]] : [];
     },
   );
   const content = Object.fromEntries(entries);
@@ -83,6 +83,13 @@ export async function readForm(
     }),
   );
   return { content, problem: lines.flat().join("\n") || "These answers do not fit together." };
+}
+
+/** A browser lets through ".5", "007" and "https://a.example/é", which the schema's check does not. */
+function inStrictForm(text: string, { type, format }: JsonSchema): string {
+  if (format === "uri") return /[^!-~]/.test(text) && URL.parse(text)?.href || text;
+  const isNumber = type === "number" || type === "integer";
+  return isNumber ? text.replace(/^(-?)0*(?=\d)/, "$1").replace(/^(-?)\./, "$10.") : text;
 }
 
 async function parse(schema: JsonSchema, content: JsonObject): Promise<JsonObject | undefined> {

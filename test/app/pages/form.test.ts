@@ -34,3 +34,13 @@ Deno.test("a form that is shown again keeps what was entered, but for a password
   assert.match(page, /type="password"/);
   assert.doesNotMatch(page, /hunter2/);
 });
+
+Deno.test("a form takes every number and address that the browser lets through", async () => {
+  const form = z.toJSONSchema(z.object({ n: z.number().optional(), url: z.url().optional() }));
+  const read = async (n, url = "") =>
+    (await readForm(form, new URLSearchParams({ "field-0": n, "field-1": url }))).content;
+  for (const [text, n] of [[".5", 0.5], ["-.5", -0.5], ["007", 7], ["0", 0], ["0.50", 0.5]]) {
+    assert.deepEqual(await read(text), { n });
+  }
+  assert.deepEqual(await read("", "https://a.example/é"), { url: "https://a.example/%C3%A9" });
+});
