@@ -1,6 +1,9 @@
 import type { Service, ServiceContext, Use } from "./features/service.ts";
 import type { Setting } from "./features/setting.ts";
 import { type Log, logFailure } from "./log.ts";
+import { untilAborted } from "./until-aborted.ts";
+
+const START_GRACE_MS = 2000;
 
 /** The services of one process: each started once, and all stopped in reverse order. */
 export class Services implements ServiceContext {
@@ -33,6 +36,9 @@ export class Services implements ServiceContext {
 
   async stop(): Promise<void> {
     this.#stopped = true;
+    // One that is still starting has yet to say how it is stopped, and may have spawned a program.
+    const starting = Promise.allSettled(this.#started.values());
+    await untilAborted(starting, AbortSignal.timeout(START_GRACE_MS)).catch(() => {});
     for (let dispose; (dispose = this.#disposers.pop());) {
       try {
         await dispose();
