@@ -1,5 +1,6 @@
 import type { Channel } from "../call/client.ts";
 import { ErrorCode } from "../errors.ts";
+import type { Caller } from "../features/access.ts";
 import { logFailure } from "../log.ts";
 import { Lease } from "../runs/lease.ts";
 import { resume, settle } from "../runs/resume.ts";
@@ -174,7 +175,15 @@ export class Worker {
   async #execute(lease: Lease): Promise<void> {
     const { runtime } = this;
     const { owner, era, can, meta } = lease.run;
-    const caller = runtime.env.refresh ? await runtime.env.refresh(owner) : owner;
+    let caller: Caller | undefined;
+    try {
+      caller = runtime.env.refresh ? await runtime.env.refresh(owner) : owner;
+    } catch (error) {
+      logFailure(runtime.log, "A task's owner could not be checked, so it waits", error);
+      // A lease that was left to run out would count as the worker's death.
+      const dueAt = Date.now() + runtime.limits.maxLeaseMs;
+      return await lease.release((run) => void (run.task!.dueAt = dueAt));
+    }
     const message = caller ? reasonToFail(lease.run) : "The task's owner no longer has access.";
     if (message) {
       return await settle(runtime, lease, { error: { code: ErrorCode.internal, message } });

@@ -23,13 +23,14 @@ export function later(ms) {
 }
 
 /** A server in this process, with one worker for all the callers that `as` connects. */
-export async function instance(features, { database, limits } = {}) {
+export async function instance(features, { database, limits, refresh } = {}) {
   const own = database ? undefined : await memoryDatabase();
   const server = defineServer({ name: "test", version: "0", features });
   const runtime = await Runtime.open(server, database ?? own, {
     limits: limitsWith({ maxDrainMs: 1, ...limits }),
     log: { call() {}, event() {} },
     secrets: new Set(),
+    refresh,
     link: ({ id }) => Promise.resolve(`http://localhost/q/${id}`),
   });
   await runtime.start();

@@ -170,3 +170,11 @@ Deno.test("a caller's unfinished tasks and stored bytes are bounded", async () =
   using _ = later(25 * HOUR);
   assert.ok(await bob.start("bulky"));
 });
+
+Deno.test("a task outlasts an outage of whatever checks its owner", async () => {
+  let failures = 8;
+  const refresh = (owner) => failures-- > 0 ? Promise.reject(new Error("Down")) : owner;
+  const limits = { maxLeaseMs: 50 };
+  await using server = await instance([task("job", () => "done")], { refresh, limits });
+  assert.equal(await server.text(await server.start("job")), "done");
+});
