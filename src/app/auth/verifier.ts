@@ -71,7 +71,10 @@ export class Verifier {
   #verify(header: string): MaybePromise<Checked | Denied> {
     const cached = this.#cache.get(header);
     if (cached && this.#isFresh(cached)) return cached;
-    const token = header.length <= MAX_TOKEN_CHARS && header.match(/^Bearer +(\S.*)$/i)?.[1];
+    if (header.length > MAX_TOKEN_CHARS) {
+      return new Denied(`The token is longer than ${MAX_TOKEN_CHARS} characters`);
+    }
+    const token = header.match(/^Bearer +(\S.*)$/i)?.[1];
     if (!token) return new Denied("The Authorization header must be the word Bearer, then a token");
     // One spelling, so that one token cannot fill the cache.
     if (header !== `Bearer ${token}`) return this.#verify(`Bearer ${token}`);

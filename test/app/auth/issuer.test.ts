@@ -43,6 +43,7 @@ Deno.test("JWTs", async (t) => {
     const cases = [
       [await sign({ exp: inSeconds(-1) }), "expired"],
       [await sign({ exp: inSeconds(-3600) }), "expired"],
+      [await sign({ groups: "g".repeat(13_000) }), "longer than 16384 characters"],
       [await sign({ exp: undefined }), "no valid exp"],
       [await sign({ nbf: inSeconds(300) }), "not valid yet"],
       [await sign({ aud: "https://other.test/mcp" }), "wrong audience"],
