@@ -93,7 +93,8 @@ export const flags = {
   ),
   publicBaseUrl: flag(
     "MCP_PUBLIC_BASE_URL",
-    webUrl.optional(),
+    // A token's audience must match letter by letter, and clients send the usual spelling.
+    webUrl.overwrite((url) => URL.parse(url)?.href ?? url).optional(),
     "The server's address from outside",
     { http },
   ),

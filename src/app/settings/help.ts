@@ -27,9 +27,10 @@ export function helpText(server: Server, commands: Map<string, { usage: string }
 export function envExample(): string {
   const lines = allFlags().map((flag) => {
     const fallback = isSwitch(flag) ? defaultOf(flag) || "false" : defaultOf(flag);
-    return `# ${flag.description}\n${fallback === undefined ? "" : "# "}${flag.env}=${
-      fallback ?? ""
-    }`;
+    const value = fallback?.includes("#") ? `'${fallback}'` : fallback;
+    const comment = (text: string): string => text.replace(/^/gm, "# ");
+    const line = value === undefined ? `${flag.env}=` : comment(`${flag.env}=${value}`);
+    return `${comment(flag.description)}\n${line}`;
   });
   return ["# Copy this file to .env. To write it anew: deno task env-example", ...lines].join(
     "\n\n",
@@ -52,7 +53,8 @@ export function settingsTable(): string {
 function defaultOf({ schema, secret }: Flag): string | undefined {
   const { success, data } = schema.safeParse(undefined);
   if (!success) return undefined;
-  return secret || data === undefined || data === false ? "" : String(data);
+  if (secret || data === undefined || data === false) return "";
+  return String(data).includes("[object Object]") ? JSON.stringify(data) : String(data);
 }
 
 function namesOf(flag: Flag): string {

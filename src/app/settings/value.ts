@@ -1,10 +1,13 @@
-import { SetupError } from "../../kit/errors.ts";
+import { messageOf, SetupError } from "../../kit/errors.ts";
 import { preview } from "../../kit/json.ts";
 import { toJsonSchema } from "../../kit/schema/json-schema.ts";
 import { zodProblems } from "../../kit/schema/problems.ts";
 import { repair } from "../../kit/schema/repair.ts";
 import { Shapes } from "../../kit/schema/shapes.ts";
 import { type Flag, flagName } from "./flags.ts";
+
+/** The start of one. A list with commas may begin with a bracket too, as `[::1]` does. */
+const JSON_ARRAY = /^\s*\[\s*(["{[\]]|(-?[\d.]+|true|false)\s*[,\]])/;
 
 export function shapesOf({ schema }: Flag): Shapes {
   try {
@@ -31,7 +34,14 @@ export function parseValue<T>(flag: Flag<T>, texts: string[], source: string): T
   // A header's value may hold commas, so there only a comma before another name divides.
   const comma = flag.flag === "header" ? /,(?=\s*[\w-]+:(?!\/\/))/ : undefined;
   const given = texts.length > 0 ? fromText(texts, shapesOf(flag), comma) : undefined;
-  const result = flag.schema.safeParse(given);
+  let result;
+  try {
+    result = flag.schema.safeParse(given);
+  } catch (error) {
+    // A transform has thrown. Its message may quote a piece of the value, as `JSON.parse` does.
+    const problem = flag.secret ? "the value cannot be read" : messageOf(error);
+    throw new SetupError(`${name}, from ${source || "its default"}: ${problem}`);
+  }
   if (result.success) return result.data;
   if (texts.length === 0) throw new SetupError(`${name} is required: ${flag.description}`);
   const got = flag.secret ? "" : `; got ${preview(texts.join(", "))}`;
@@ -44,7 +54,7 @@ export function parseValue<T>(flag: Flag<T>, texts: string[], source: string): T
 export function fromText(texts: string[], shapes: Shapes, comma = /,/): unknown {
   const text = texts.at(-1)!;
   if (shapes.admits(text)) return text;
-  if (shapes.admits([]) && !/^\s*\[\s*("|-?\d+\s*[,\]]|\])/.test(text)) {
+  if (shapes.admits([]) && !JSON_ARRAY.test(text)) {
     return repair(
       texts.flatMap((one) => one.split(comma)).map((one) => one.trim()).filter(Boolean),
       shapes,

@@ -21,12 +21,21 @@ Deno.test("text is read as its setting's type", () => {
       [z.array(z.string()), "a, b,", ["a", "b"]],
       [z.array(z.string()), '["a,b"]', ["a,b"]],
       [z.array(z.int()), "1,2", [1, 2]],
+      [z.array(z.number()), "[1.5, 2]", [1.5, 2]],
+      [z.array(z.boolean()), "[true]", [true]],
+      [z.array(z.object({ a: z.int() })), '[{"a":1},{"a":2}]', [{ a: 1 }, { a: 2 }]],
+      [z.array(z.string()), "[::1],a", ["[::1]", "a"]],
       [z.object({ a: z.int() }), '{"a":1}', { a: 1 }],
       [z.coerce.date(), "2027-01-02", new Date("2027-01-02")],
     ]
   ) assert.deepEqual(parse(schema, text), expected);
   const headers = ["A: 1, 2", "B: 3"];
   assert.deepEqual(parseValue(flags.headers, [headers.join(", ")], "here"), headers);
+});
+
+Deno.test("the public address is spelt as clients spell it in a token's audience", () => {
+  const url = parseValue(flags.publicBaseUrl, ["https://MCP.Example.com:443/team"], "here");
+  assert.equal(url, "https://mcp.example.com/team");
 });
 
 Deno.test("a wrong value is named, unless it is a secret", () => {
@@ -36,6 +45,9 @@ Deno.test("a wrong value is named, unless it is a secret", () => {
   );
   assert.throws(() => parse(z.boolean(), "ture"), /expected boolean; got "ture"/);
   assert.throws(() => parse(z.url(), "hunter2", { secret: true }), /Invalid URL$/);
+  const json = z.string().transform((text) => JSON.parse(text));
+  assert.throws(() => parse(json, "x"), /IT \(--it\), from here: .*not valid JSON/);
+  assert.throws(() => parse(json, "hunter2", { secret: true }), /here: the value cannot be read$/);
   assert.throws(() => parse(z.string(), "${TOKEN}"), /nothing filled in \$\{TOKEN\}/);
 });
 
