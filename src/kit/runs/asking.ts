@@ -9,6 +9,8 @@ import { checkOf, describe, type Parsed, type Schema } from "../schema/schema.ts
 import { Shapes } from "../schema/shapes.ts";
 import type { Replay } from "./replay.ts";
 
+const MAX_TRIES = 3;
+
 // A field, not an empty form: some hosts accept an empty form without showing it to anyone.
 const YES_OR_NO = {
   type: "object",
@@ -29,13 +31,21 @@ export async function ask<Form extends Schema>(
   kind: "form" | "url" = "form",
 ): Promise<Parsed<Form> | undefined> {
   const schema = describeForm(form);
-  const answer = await replay.question(kind, { message, schema }, key);
-  if (answer.action !== "accept") return undefined;
-  const content = repair(answer.content ?? {}, new Shapes(schema));
-  // Either way, the value has passed the schema that `Parsed` takes its type from.
-  if (form instanceof z.ZodType) return (await form.safeParseAsync(content)).data as Parsed<Form>;
-  const checked = await checkOf(schema)(content);
-  return checked.problems ? undefined : checked.value as Parsed<Form>;
+  for (let tries = 0, shown = message; tries < MAX_TRIES; tries++) {
+    const answer = await replay.question(kind, { message: shown, schema }, key);
+    if (answer.action !== "accept") return undefined;
+    const content = repair(answer.content ?? {}, new Shapes(schema));
+    // Either way, the value has passed the schema that `Parsed` takes its type from.
+    if (!(form instanceof z.ZodType)) {
+      const checked = await checkOf(schema)(content);
+      return checked.problems ? undefined : checked.value as Parsed<Form>;
+    }
+    const { data, error } = await form.safeParseAsync(content);
+    // No form can check a refinement, so only by asking again can the user be told of one.
+    if (!error?.issues.every(({ code }) => code === "custom")) return data as Parsed<Form>;
+    const problems = error.issues.map((one) => [...one.path, one.message].join(": "));
+    shown = `${message}\n\nPlease try again. ${problems.join("; ")}`;
+  }
 }
 
 export async function visit(

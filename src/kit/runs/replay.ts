@@ -113,7 +113,7 @@ export class Replay {
   call(name: string, args: JsonObject): Promise<CallToolResult> {
     const place = this.#place(`call ${name} ${fingerprint(args)}`);
     return this.#once<CallToolResult>(place, async () => {
-      const inner = { name, args, journal: this.#journal };
+      const inner = { name, args: JSON.parse(JSON.stringify(args)), journal: this.#journal };
       const outcome = await runInnerCall(this.pass, inner, `${digest(place)} `);
       if ("result" in outcome) return outcome.result;
       if ("pause" in outcome) return this.#operations.waitFor(outcome.pause);

@@ -156,13 +156,31 @@ for (const era of ERAS) {
   });
 
   test("an answer that fails the schema is not a yes", async () => {
-    const form = z.object({ n: z.number().refine((n) => n % 2 === 0) });
+    const form = z.object({ n: z.number().multipleOf(2) });
     const run = async (_, ctx) =>
       [await ctx.confirm("A?"), await ctx.ask("B?", form), await ctx.ask("C?", form)].map((it) =>
         JSON.stringify(it)
       ).join();
     const { text } = await tryOut(run, { answers: [{ confirm: "yes" }, { n: 3 }, { n: "4" }] });
     assert.equal(text, 'false,,{"n":4}');
+  });
+
+  test("an answer that fails only a refinement is asked for again, twice at most", async () => {
+    const form = z.object({ n: z.number().refine((n) => n % 2 === 0, "Must be even") });
+    const run = async (_, ctx) => JSON.stringify(await ctx.ask("N?", form)) ?? "none";
+    const { text, asked } = await tryOut(run, { answers: [{ n: 3 }, { n: 5 }, { n: 4 }] });
+    const again = "N?\n\nPlease try again. n: Must be even";
+    assert.deepEqual([text, asked], ['{"n":4}', ["N?", again, again]]);
+    const stubborn = await tryOut(run, { answers: () => ({ n: 3 }) });
+    assert.deepEqual([stubborn.text, stubborn.asked.length], ["none", 3]);
+  });
+
+  test("a tool that another calls gets its arguments as JSON would carry them", async () => {
+    const input = { type: "object", properties: { a: { type: "string" }, at: { type: "string" } } };
+    const run = async (_, ctx) =>
+      (await ctx.call("raw", { a: undefined, at: new Date(0) })).content[0].text;
+    const { text } = await tryOut(run, {}, [openTool("raw", (args) => args, { input })]);
+    assert.equal(text, '{"at":"1970-01-01T00:00:00.000Z"}');
   });
 
   test("sampling, roots and visits work, and a host without sampling is told so", async () => {
