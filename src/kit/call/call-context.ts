@@ -1,4 +1,5 @@
 import { type Caller, ownerKey } from "../features/access.ts";
+import { cleanJson } from "../features/result-text.ts";
 import type { JsonObject } from "../json.ts";
 import * as questions from "../runs/asking.ts";
 import { Replay } from "../runs/replay.ts";
@@ -70,6 +71,7 @@ export class CallContext implements Context {
       const { logLevel, channel } = this.#pass.call.client;
       if (!logLevel || this.#pass.outcome) return;
       if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(logLevel)) return;
+      data = JSON.parse(cleanJson(data));
       channel.send(notification("notifications/message", { level, logger, data }));
     };
   }
@@ -77,7 +79,9 @@ export class CallContext implements Context {
   get progress(): Context["progress"] {
     return (progress, total, message) => {
       const { outcome, call: { client, journal } } = this.#pass;
-      if (outcome) return;
+      // JSON would make `null` of an endless number, and clients refuse that.
+      if (outcome || !Number.isFinite(progress)) return;
+      if (!Number.isFinite(total)) total = undefined;
       if (journal?.isTask) journal.lease?.report({ progress, total, message });
       else sendProgress(client, { progress, total, message });
     };

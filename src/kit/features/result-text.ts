@@ -14,9 +14,9 @@ export function cleanText(text: string): string {
 }
 
 /** JSON with clean text, which keeps the values that `JSON.stringify` refuses or loses. */
-export function cleanJson(value: unknown): string {
+export function cleanJson(value: unknown, clean: (text: string) => string = cleanText): string {
   return JSON.stringify(value, function (this: Record<string, unknown>, key, inner) {
-    if (typeof inner === "string") return cleanText(inner);
+    if (typeof inner === "string") return clean(inner);
     if (typeof inner === "bigint") return String(inner);
     if (typeof inner !== "object" || inner === null || Array.isArray(inner)) return inner;
     if (inner.constructor === Object && inner.type !== "Buffer") return inner;

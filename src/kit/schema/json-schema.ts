@@ -43,6 +43,10 @@ export function toJsonSchema(schema: z.ZodType, io: "input" | "output"): JsonSch
       if (io === "output" && def.type === "record" && mayVanish(def.valueType)) {
         delete jsonSchema.required;
       }
+      // In an array, it becomes `null`.
+      if (io === "output" && def.type === "array" && def.element._zod.def.type === "optional") {
+        jsonSchema.items = { anyOf: [Object(jsonSchema.items), { type: "null" }] };
+      }
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
     },
@@ -114,6 +118,26 @@ export function visitSchemas(
     for (const [name, inner] of Object.entries(value)) visitSchemas(inner, visit, [...path, name]);
   }
   visit(schema, path);
+}
+
+/** True if some place in `root` takes a value of any type. */
+export function takesAnything(root: JsonSchema): boolean {
+  let found = false;
+  visitSchemas(root, ({ type, anyOf, oneOf, allOf, $ref }) => {
+    found ||= !(type ?? anyOf ?? oneOf ?? allOf ?? $ref);
+  });
+  return found;
+}
+
+/** A reference to a definition that no part of `root` has. */
+export function danglingRef(root: JsonSchema): string | undefined {
+  const [refs, defined] = [new Set<string>(), new Set<string>()];
+  visitSchemas(root, ({ $ref, $defs, definitions }) => {
+    if (typeof $ref === "string" && /^#\/(\$defs|definitions)\/[\w.-]+$/.test($ref)) refs.add($ref);
+    for (const name of Object.keys($defs ?? {})) defined.add(`#/$defs/${name}`);
+    for (const name of Object.keys(definitions ?? {})) defined.add(`#/definitions/${name}`);
+  });
+  return [...refs.difference(defined)][0];
 }
 
 /** The schemas of an object's fields, by name. */

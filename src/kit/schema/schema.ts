@@ -1,10 +1,17 @@
 import type { Validator } from "@cfworker/json-schema";
 import { z } from "zod";
 import { messageOf, SetupError, ToolError } from "../errors.ts";
+import { cleanJson } from "../features/result-text.ts";
 import { isObject } from "../json.ts";
 import { andThen, type MaybePromise } from "../maybe-promise.ts";
 import { closeObjects } from "./close-objects.ts";
-import { draftOf, type JsonSchema, toJsonSchema } from "./json-schema.ts";
+import {
+  danglingRef,
+  draftOf,
+  type JsonSchema,
+  takesAnything,
+  toJsonSchema,
+} from "./json-schema.ts";
 import { explain, jsonSchemaProblems, pathText, type Problem, zodProblems } from "./problems.ts";
 import { prune } from "./prune.ts";
 import { meansNoArguments, repair, restoreNulls } from "./repair.ts";
@@ -54,15 +61,19 @@ export function inputParser(schema: Schema, owner: string): Parser {
 export function outputParser(schema: Schema, owner: string): Parser {
   const json = describe(schema, "output", owner);
   let check: Check | undefined;
+  let isLoose: boolean | undefined;
+  const asData = (value: unknown): unknown => JSON.parse(cleanJson(value, String));
   const unwrap = (checked: Checked): unknown => {
-    if (!checked.problems) return checked.value;
+    // Where Zod takes any value, that may be one which JSON loses, such as a Map.
+    isLoose ??= schema !== json && takesAnything(json);
+    if (!checked.problems) return isLoose ? asData(checked.value) : checked.value;
     const problems = checked.problems.map(({ path, message }) => `${pathText(path)}: ${message}`);
     throw new Error(`The result of ${owner} does not match its output. ${problems.join("; ")}`);
   };
   return {
     json,
     parse(value) {
-      if (schema === json) value = prune(JSON.parse(JSON.stringify(value) ?? "null"), json);
+      if (schema === json) value = prune(asData(value), json);
       return andThen((check ??= checkOf(schema))(value), unwrap);
     },
   };
@@ -117,6 +128,8 @@ export function describe(schema: Schema, io: "input" | "output", owner: string):
   if (isObject(json) && !draftOf(json)) {
     throw new SetupError(`The ${io} of ${owner} has a $schema that is not supported. Use 2020-12.`);
   }
+  const dangling = schema === json && danglingRef(json);
+  if (dangling) throw new SetupError(`The ${io} of ${owner} refers to ${dangling}. Define that.`);
   if (isObject(json) && json.type === "object") return json;
   throw new SetupError(
     `The ${io} of ${owner} must be an object at its root, or hosts drop every tool. ` +

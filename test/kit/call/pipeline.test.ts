@@ -97,3 +97,19 @@ Deno.test("an argument that misses a raw schema's pattern is told the pattern", 
   assert.ok((await mcp.call("show", { sha: "xyz" })).text.includes('pattern ^[a-f]+$; got "xyz"'));
   assert.equal((await mcp.call("show", { sha: "abc" })).text, "shown");
 });
+
+Deno.test("a log message and progress reach the client, whatever values they hold", async () => {
+  const report = openTool("report", (_, ctx) => {
+    ctx.log("error", { n: 1n, set: new Set([2]) });
+    ctx.progress(Infinity);
+    ctx.progress(1, Infinity);
+  });
+  await using mcp = await connect([report], { era: "2025" });
+  const heard = [];
+  mcp.client.setNotificationHandler(
+    "notifications/message",
+    ({ params }) => heard.push(params.data),
+  );
+  await mcp.client.callTool({ name: "report" }, { onprogress: (update) => heard.push(update) });
+  assert.deepEqual(heard, [{ n: "1", set: [2] }, { progress: 1 }]);
+});

@@ -32,6 +32,13 @@ Deno.test("a wrong definition fails at once, and says how to fix it", () => {
         () => openTool("a", run, { input: { $schema: "urn:other", type: "object" } }),
         /Use 2020-12/,
       ],
+      [
+        () =>
+          openTool("a", run, {
+            input: { type: "object", properties: { a: { $ref: "#/$defs/a" } } },
+          }),
+        /refers to #\/\$defs\/a. Define that/,
+      ],
       [() => openResource("no-scheme", run), /with a scheme/],
       [() => openResource("a://{x}{y}", run), /text between two variables/],
       [() => openPrompt("a", run, { complete: { nope: [] } }), /"nope", which is not in its input/],

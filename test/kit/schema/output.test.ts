@@ -42,3 +42,13 @@ Deno.test("a raw output drops undeclared fields, however it is put together", as
     ]
   ) assert.deepEqual(await sent(output, row), row);
 });
+
+Deno.test("an output keeps the values that JSON would lose", async () => {
+  const value = { map: new Map([["a", 1]]), set: new Set([2]), big: 3n, code: "\x1b[1m" };
+  const kept = { map: { a: 1 }, set: [2], big: "3", code: "\x1b[1m" };
+  assert.deepEqual(await sent(z.object({ value: z.unknown() }), { value }), { value: kept });
+  assert.deepEqual(await sent(z.looseObject({}), value), kept);
+  assert.deepEqual(await sent({ type: "object" }, value), kept);
+  const gaps = z.object({ all: z.array(z.int().optional()) });
+  assert.deepEqual(await sent(gaps, { all: [1, undefined] }), { all: [1, null] });
+});
