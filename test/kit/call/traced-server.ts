@@ -21,7 +21,7 @@ await serve(defineServer({
         await ctx.fetch(url).then((response) => response.text(), () => {});
         // As `ctx.fetch` does for a public address.
         await new Promise((done) =>
-          get(url, (reply) => reply.resume()).on("error", done).on("close", done)
+          get(url, (reply) => reply.resume().on("end", done)).on("error", done)
         );
       },
     }),
