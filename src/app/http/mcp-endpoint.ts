@@ -104,7 +104,7 @@ export class McpEndpoint {
       if (this.runtime.stopping.aborted) return refusal(503, "The server is shutting down.");
       this.runtime.subscriptions.checkRoom(caller);
       const lastEventId = headers.get("last-event-id");
-      const [, streamId, sent] = lastEventId?.match(/^([\w-]{22})\.(\d{1,9})$/) ?? [];
+      const [, streamId, sent] = lastEventId?.match(/^([\w-]{22})\.(\d{1,9})(?:~|$)/) ?? [];
       if (streamId) {
         return await new ResumedStream(this, caller, session, streamId, Number(sent)).open();
       }

@@ -47,7 +47,14 @@ export class ResumedStream implements OpenRequest {
     const head = await store.get<StreamHead>(this.#key) ??
       await delay(2 * POLL_MS).then(() => store.get<StreamHead>(this.#key));
     if (!head) return refusal(400, "The Last-Event-ID is not of this session, or has expired.");
+    // The SDKs come back after a cancellation or an error. Given an empty stream they come back
+    // for ever, and only a 204 stops them.
+    if (head.done && head.count <= this.sent) return new Response(null, { status: 204 });
     this.id = head.requestId;
+    // They also forget their place if a connection ends with no event.
+    if (this.session.takesEmptyEvents) {
+      this.#sse.prime(`${this.streamId}.${this.sent}~${randomId()}`);
+    }
     // Each event goes out on one connection, so an earlier reader of this stream is let go.
     for (const other of open) {
       if (other instanceof ResumedStream && other.#key === this.#key) other.#sse.close();

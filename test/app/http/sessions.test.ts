@@ -1,3 +1,5 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { localUser, ownerKey } from "../../../src/kit/features/access.ts";
@@ -281,4 +283,44 @@ Deno.test("an id made over from another's session does not reach that session", 
   const headers = { "mcp-session-id": id };
   assert.equal(await statusOf(fetch(server.url, { method: "DELETE", headers })), 204);
   assert.equal((await waiting).result.content[0].text, "waited");
+});
+
+Deno.test("the SDK's client and a reply stream that has nothing new", async (t) => {
+  await using server = await startHttp();
+  const gets = [];
+  const client = new Client({ name: "test", version: "0" });
+  await using _ = { [Symbol.asyncDispose]: () => client.close() };
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(server.url), {
+      async fetch(url, init) {
+        const response = await fetch(url, init);
+        if (init.headers.has("last-event-id")) gets.push(response.status);
+        return response;
+      },
+    }),
+  );
+
+  await t.step("after a cancellation, it is told not to come back", async () => {
+    const giveUp = new AbortController();
+    const options = { signal: giveUp.signal, onprogress: () => giveUp.abort() };
+    const params = { name: "chatter", arguments: { times: 1, ms: 2000 } };
+    await assert.rejects(client.callTool(params, undefined, options));
+    await until(() => gets.length > 0);
+    assert.deepEqual(gets, [204]);
+  });
+
+  await t.step("each connection gives a place to resume from", async () => {
+    const session = await openSession(server.url, { capabilities: { elicitation: {} } });
+    const old = events(await call(server.url, session, "confirm"));
+    const question = await next(old);
+    await old.return();
+    const reader = (await get(server.url, session, question.id)).body
+      .pipeThrough(new TextDecoderStream()).getReader();
+    let text = "";
+    while (!/^id: .+\n/m.test(text)) text += (await reader.read()).value;
+    await reader.cancel();
+    await accept(server.url, session, question, { confirm: true });
+    const reply = await replyOf(get(server.url, session, text.match(/^id: (.+)/m)[1]));
+    assert.equal(reply.result.content[0].text, "acted 1");
+  });
 });
