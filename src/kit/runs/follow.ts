@@ -27,6 +27,9 @@ export async function follow(
 ): Promise<Ending> {
   if (!first) throw expired();
   if (first.task && client.can.tasks && !first.ending) {
+    // A run that began with a question is pending. With the task's id, the client needs no repeat.
+    const isHandedOver = first.rounds.length > 0 && !client.channel.signal.aborted;
+    if (isHandedOver) await runtime.runs.endPending(first);
     return { result: { resultType: "task", ...taskSummary(first) } };
   }
   const { runs, limits, stopping } = runtime;

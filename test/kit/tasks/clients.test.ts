@@ -10,7 +10,7 @@ import { tempDir } from "../../support/process.ts";
 import { startTaskServer, WITH_TASKS } from "../../support/tasks.ts";
 import { until } from "../../support/wait.ts";
 import { post2026, replyOf } from "../../support/wire.ts";
-import { task } from "./instance.ts";
+import { instance, task } from "./instance.ts";
 
 const handleIn = (text) => JSON.parse(text.match(/check-job with (\{.*?\})/)[1]);
 const sampled = (params) => ({
@@ -140,5 +140,22 @@ Deno.test("the job tool exists only if the server has a task", async () => {
   for (const [isTask, names] of [[true, ["work", "check-job"]], [false, ["work"]]]) {
     await using mcp = await connect([task("work", () => {}, { task: isTask })]);
     assert.deepEqual((await mcp.client.listTools()).tools.map(({ name }) => name), names);
+  }
+});
+
+Deno.test("a task that asked first is not the answer to the next call", async () => {
+  let runs = 0;
+  await using server = await instance([task("it", async (_, ctx) => {
+    if (!await ctx.confirm("Go?")) return "no";
+    await ctx.background();
+    return String(await ctx.step("count", () => ++runs));
+  }, { task: "manual" })]);
+  for (const expected of ["1", "2"]) {
+    const { requestState, inputRequests = {} } = await server.call("it");
+    const yes = { action: "accept", content: { confirm: true } };
+    const inputResponses = { [Object.keys(inputRequests)[0]]: yes };
+    assert.ok(requestState, "each call asks");
+    const params = { name: "it", requestState, inputResponses };
+    assert.equal(await server.text((await server.request("tools/call", params)).taskId), expected);
   }
 });
