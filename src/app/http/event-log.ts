@@ -15,7 +15,7 @@ export interface StreamHead {
   progressToken?: unknown;
   /** Who may add to the stream. To take it over is to change this. */
   writer: string;
-  /** When the writer was last known to be alive. */
+  /** When the writer was last known to be alive, or 0 if it has left. */
   at: number;
   /** How many events are stored. */
   count: number;
@@ -133,7 +133,8 @@ export class EventLog implements Resumable {
         if (stored && stored.writer !== head.writer) throw new Error("The stream was taken over.");
         const expiresAt = Date.now() + limits.maxQuestionMs;
         const done = head.done && events.length === 0;
-        tx.set(this.#key, { ...head, count, done, at: Date.now() }, expiresAt);
+        const at = this.#isHandedOver ? 0 : Date.now();
+        tx.set(this.#key, { ...head, count, done, at }, expiresAt);
         if (batch.length > 0) tx.set(batchKey(this.#key, count), batch, expiresAt);
       });
       this.#isStored = true;

@@ -34,6 +34,7 @@ export class HttpExchange extends Exchange implements OpenRequest {
   #opening?: ReturnType<typeof setTimeout>;
   #sse?: Sse;
   #log?: EventLog;
+  #dropped?: AbortController;
   #isWatching = false;
   #isDone = false;
 
@@ -57,16 +58,14 @@ export class HttpExchange extends Exchange implements OpenRequest {
   }
 
   override get signal(): AbortSignal {
-    // On 2026, to hang up is to cancel. Once there is a stream, it is the stream that tells us.
-    if (!this.#isWatching && !this.#sse && !this.#isDone && this.#is2026) {
-      this.#isWatching = true;
-      const { signal } = this.request;
-      // Deno may abort this signal after a complete reply, too.
-      const hangUp = (): void => void (this.#isDone || this.cancel());
-      if (signal.aborted) hangUp();
-      else signal.addEventListener("abort", hangUp);
-    }
+    if (this.#mayWatch && this.#is2026) this.#watch(() => this.cancel());
     return super.signal;
+  }
+
+  get dropped(): AbortSignal {
+    const dropped = this.#dropped ??= new AbortController();
+    if (this.#mayWatch && !this.#is2026) this.#watch(() => dropped.abort());
+    return dropped.signal;
   }
 
   get resumable(): Resumable | undefined {
@@ -132,6 +131,19 @@ export class HttpExchange extends Exchange implements OpenRequest {
     return !this.session && this.headers.get("mcp-protocol-version") === VERSION_2026;
   }
 
+  /** Once there is a stream, it is the stream that tells us when the client hangs up. */
+  get #mayWatch(): boolean {
+    return !this.#isWatching && !this.#sse && !this.#isDone;
+  }
+
+  #watch(onHangUp: () => void): void {
+    this.#isWatching = true;
+    const { signal } = this.request;
+    if (signal.aborted) onHangUp();
+    // Deno may abort this signal after a complete reply, too.
+    else signal.addEventListener("abort", () => this.#isDone || onHangUp());
+  }
+
   #finish(reply: Reply | undefined): void {
     this.endpoint.open.delete(this);
     if (this.#isDone) return;
@@ -170,8 +182,11 @@ export class HttpExchange extends Exchange implements OpenRequest {
   #open(): void {
     if (this.#sse || this.#isDone || !this.#respond) return;
     const { session, endpoint, id } = this;
-    const is2026 = this.#is2026;
-    const sse = this.#sse = new Sse((byClient) => byClient && is2026 && this.cancel());
+    // On 2026, to hang up is to cancel.
+    const onHangUp = this.#is2026
+      ? () => this.cancel()
+      : () => (this.#dropped ??= new AbortController()).abort();
+    const sse = this.#sse = new Sse((byClient) => byClient && onHangUp());
     if (session) {
       const { progressToken } = Object(Object(this.message.params)._meta);
       const head = { requestId: id, progressToken, writer: randomId(), at: 0, count: 0, asked: [] };

@@ -26,7 +26,8 @@ const DEAD_MS = 3 * KEEP_ALIVE_MS;
  */
 export class ResumedStream implements OpenRequest {
   id?: RequestId;
-  #sse = new Sse();
+  #dropped = new AbortController();
+  #sse = new Sse(() => this.#dropped.abort());
   #cancelled = new AbortController();
   #log?: EventLog;
   #key: string;
@@ -139,6 +140,7 @@ export class ResumedStream implements OpenRequest {
         logLevel: session.preferences.logLevel,
         channel: {
           signal: this.#cancelled.signal,
+          dropped: this.#dropped.signal,
           send: (message) => log.send(JSON.stringify(message), message.id !== undefined),
           resumable: log,
         },

@@ -53,6 +53,8 @@ export const NO_ABILITIES: Abilities = Object.freeze(abilitiesOf({}));
 export interface Channel {
   /** Aborted if the request is cancelled. A transport may make it on first use. */
   readonly signal: AbortSignal;
+  /** Aborted if the connection is lost, in an era where that does not cancel the request. */
+  readonly dropped?: AbortSignal;
   /** Sends a message ahead of the reply, if the transport can. */
   send(message: JsonObject): void;
   /** Present where a client that loses the connection can come back to any instance. */

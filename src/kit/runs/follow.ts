@@ -37,7 +37,8 @@ export async function follow(
   const dialog = new Dialog(runtime, client, first);
   const timeoutMs = runtime.registry.lookUp(first.kind, first.name)?.timeoutMs ?? limits.maxCallMs;
   channel.resumable?.bind(first.id);
-  using changes = watchChanges(runtime, first.id, channel.signal);
+  const { signal, dropped } = channel;
+  using changes = watchChanges(runtime, first.id, [stopping, signal, dropped]);
 
   for (let replayed = false;;) {
     const run = await runs.get(first.id);
@@ -45,11 +46,16 @@ export async function follow(
     dialog.update(run);
     if (run.task?.progress) sendProgress(client, run.task.progress);
     const isTakenOver = await channel.resumable?.isCurrent() === false;
+    if (run.task && !isTakenOver && (signal.aborted || dropped?.aborted)) {
+      // A client that has gone has no handle, and its retry must not start the job a second time.
+      await runs.makePending(run);
+      // If it resumes the stream instead, the result is delivered there.
+      if (!signal.aborted) channel.resumable?.handOver();
+      return cancelled(run);
+    }
     if (run.ending && !isTakenOver) return await deliver(runtime, client, run);
     if (run.task && client.can.tasks) return await follow(runtime, client, run, startedAt);
-    // A client that gave up has no handle, and its retry must not start the job a second time.
-    if (run.task && channel.signal.aborted) await runs.makePending(run);
-    if (channel.signal.aborted || isTakenOver) return failure(run.kind, "The call was cancelled.");
+    if (signal.aborted || isTakenOver) return cancelled(run);
 
     // A handler may ask another client other things, so it is replayed for that client, too.
     const isReady = (run: Run): boolean =>
@@ -61,7 +67,7 @@ export async function follow(
       const outcome = await resume(runtime, lease, client);
       if (!("interrupted" in outcome) || stopping.aborted) continue;
       // After a cancellation, a new call must ask again, not act on the earlier yes.
-      if (channel.signal.aborted) await runs.endPending(run);
+      if (signal.aborted) await runs.endPending(run);
       return failure(run.kind, "The call was interrupted, so its outcome is unknown.");
     }
 
@@ -104,15 +110,15 @@ async function notYet(runtime: Runtime, run: Run): Promise<Ending> {
 }
 
 function watchChanges(
-  { runs, stopping, inFlight }: Runtime,
+  { runs, inFlight }: Runtime,
   id: string,
-  cancelled: AbortSignal,
+  signals: (AbortSignal | undefined)[],
 ): Disposable & { next(timeoutMs: number): Promise<void> } {
   let change = Promise.withResolvers<void>();
   const wake = (): void => change.resolve();
   const unwatch = runs.watch(id, wake);
   inFlight.following++;
-  for (const signal of [stopping, cancelled]) signal.addEventListener("abort", wake);
+  for (const signal of signals) signal?.addEventListener("abort", wake);
   return {
     async next(timeoutMs) {
       const timer = setTimeout(wake, timeoutMs);
@@ -123,9 +129,13 @@ function watchChanges(
     [Symbol.dispose]() {
       unwatch();
       inFlight.following--;
-      for (const signal of [stopping, cancelled]) signal.removeEventListener("abort", wake);
+      for (const signal of signals) signal?.removeEventListener("abort", wake);
     },
   };
+}
+
+function cancelled({ kind }: Run): Ending {
+  return failure(kind, "The call was cancelled.");
 }
 
 function expired(): RpcError {

@@ -324,3 +324,37 @@ Deno.test("the SDK's client and a reply stream that has nothing new", async (t) 
     assert.equal(reply.result.content[0].text, "acted 1");
   });
 });
+
+Deno.test("a 2025 client that hangs up on a job", async (t) => {
+  await using server = await startHttp();
+  const { url } = server;
+  const session = await openSession(url);
+  const textOf = async (response) => (await replyOf(response)).result.content[0].text;
+  const args = { holdMs: 1000 };
+  const isPending = async () => {
+    using kv = await Deno.openKv(`${server.dir}/store.db`);
+    const keys = await Array.fromAsync(kv.list({ prefix: ["row"] }), ({ key }) => key[1]);
+    return keys.some((key) => key.includes("/pending/"));
+  };
+
+  await t.step("joins it with a repeat, whether it had a session or not", async () => {
+    for (const [i, headers] of [session, {}].entries()) {
+      const hangUp = new AbortController();
+      const body = { id: 1, method: "tools/call", params: { name: "job", arguments: args } };
+      post(url, body, headers, { signal: hangUp.signal }).then((it) => it.text()).catch(() => {});
+      await until(() => server.stderr.split("holding").length > i + 1);
+      hangUp.abort();
+      await until(isPending, "the job to be pending", 5000);
+      assert.equal(await textOf(call(url, headers, "job", args)), `job ${i + 1}`);
+    }
+  });
+
+  await t.step("gets the result by resuming, after which a repeat is a new job", async () => {
+    const old = events(await call(url, session, "job", args, { _meta: { progressToken: 1 } }));
+    const { id } = await next(old);
+    await old.return();
+    await until(isPending, "the job to be pending", 5000);
+    assert.equal(await textOf(get(url, session, id)), "job 3");
+    assert.equal(await textOf(call(url, session, "job", args)), "job 4");
+  });
+});
