@@ -8,6 +8,7 @@ import type { Runtime } from "../runtime.ts";
 import type { Transaction } from "../store/store.ts";
 import { type Due, dueEntry } from "../tasks/queue.ts";
 import { fingerprintOf, type Journal } from "./journal.ts";
+import { isHeld } from "./lease.ts";
 import type { Question } from "./question.ts";
 import {
   applyEnding,
@@ -141,6 +142,20 @@ export class Runs {
       prolong(run, this.runtime.limits);
       if (run.task && unanswered(run).length === 0) run.task.dueAt = Date.now();
     });
+  }
+
+  /**
+   * The run, for a new call that joins it. A host closes its dialog when it drops a call, and that
+   * is no answer to the next one, so such a question is open again.
+   */
+  async join(id: string): Promise<Run | undefined> {
+    const reopened = await this.change(id, async (run, tx) => {
+      const closed = run.open.map((place) => run.questions[place])
+        .filter(({ answer }) => answer?.action === "cancel");
+      if (run.task || closed.length === 0 || await isHeld(tx, id)) return false;
+      for (const question of closed) delete question.answer;
+    });
+    return reopened ?? await this.get(id);
   }
 
   /** Ends a task. Its worker, if it has one, loses the lease and can write no more. */

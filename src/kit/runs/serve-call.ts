@@ -36,7 +36,7 @@ async function takeUp(
   let run: Run | undefined;
   try {
     run = "join" in outcome
-      ? await runs.get(outcome.join)
+      ? await runs.join(outcome.join)
       : await runs.create(call, outcome.journal, outcome.pause);
   } catch (error) {
     // Only a handler of the kit's own throws `Join`.

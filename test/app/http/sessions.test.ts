@@ -358,3 +358,22 @@ Deno.test("a 2025 client that hangs up on a job", async (t) => {
     assert.equal(await textOf(call(url, session, "job", args)), "job 4");
   });
 });
+
+Deno.test("a dialog that is closed after its call was cancelled is no answer to the next", async () => {
+  await using server = await startHttp();
+  const { url } = server;
+  const session = await openSession(url, { capabilities: { elicitation: {} } });
+  const old = events(await call(url, session, "confirm"));
+  const { id } = (await next(old)).message;
+  const cancel = { method: "notifications/cancelled", params: { requestId: 1 } };
+  await statusOf(post(url, cancel, session));
+  assert.equal(await next(old), undefined);
+  await statusOf(post(url, { id, result: { action: "cancel" } }, session));
+
+  const again = { id: 2, method: "tools/call", params: { name: "confirm" } };
+  const stream = events(await post(url, again, session));
+  const question = await next(stream);
+  assert.equal(question.message.method, "elicitation/create");
+  await accept(url, session, question, { confirm: true });
+  assert.equal((await next(stream)).message.result.content[0].text, "acted 1");
+});
