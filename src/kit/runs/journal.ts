@@ -8,6 +8,8 @@ import type { Lease } from "./lease.ts";
 import { recordKey, type Run } from "./run.ts";
 import { Turns } from "./turns.ts";
 
+const BATCH_CHARS = 1024 * 1024;
+
 type Step = [place: string, value: string, turn: number];
 
 /** What tells one call from another of the same caller. */
@@ -80,7 +82,7 @@ export class Journal {
 
   /** Saves what was done before there was a run to keep it with. */
   saveWith(tx: Transaction, run: Run): void {
-    if (this.#unsaved.length > 0) saveSteps(tx, run, this.#unsaved);
+    for (const steps of inBatches(this.#unsaved)) saveSteps(tx, run, steps);
   }
 
   #add(step: Step): void {
@@ -91,4 +93,19 @@ export class Journal {
 
 function saveSteps(tx: Transaction, run: Run, steps: Step[]): void {
   tx.set(`${recordKey("steps", run.id)}/${randomId()}`, steps, run.horizon);
+}
+
+/** A transaction takes only so many values, and a value only so many bytes. */
+function inBatches(steps: Step[]): Step[][] {
+  const batches: Step[][] = [];
+  let chars = Infinity;
+  for (const step of steps) {
+    chars += step[1].length;
+    if (chars > BATCH_CHARS) {
+      batches.push([]);
+      chars = step[1].length;
+    }
+    batches.at(-1)!.push(step);
+  }
+  return batches;
 }

@@ -103,6 +103,10 @@ export function applyPause(run: Run, pause: Pause, limits: Limits): void {
     run.questions[place] = { ...question, key };
     keys.add(key);
   }
+  for (const place of run.open) {
+    // The run is written whole at each change, and a replay needs only the answers.
+    if (run.questions[place].answer && !pause.questions[place]) run.questions[place].params = {};
+  }
   run.open = open;
   if (pause.background) {
     run.task = { dueAt: now, crashes: 0 };

@@ -260,3 +260,24 @@ Deno.test("a call that never pauses stores nothing", async () => {
     "format",
   ]);
 });
+
+Deno.test("the size of one stored value does not limit the sum of a run's requests", async () => {
+  const run = async (_, ctx) => {
+    for (let i = 0; i < 10; i++) await ctx.sample(String(i).repeat(20_000));
+    return "done";
+  };
+  const options = { sample: () => "ok", limits: { maxValueBytes: 100_000 } };
+  await using mcp = await connect([openTool("it", run)], options);
+  assert.equal((await mcp.call("it")).text, "done");
+});
+
+Deno.test("nor does it limit the sum of the steps before a question", async () => {
+  let acts = 0;
+  const run = async (_, ctx) => {
+    for (let i = 0; i < 5; i++) await ctx.step("page", () => String(acts++).repeat(600_000));
+    return String(await ctx.confirm("Go on?"));
+  };
+  const options = { answers: [true], limits: { maxValueBytes: 2_000_000 } };
+  await using mcp = await connect([openTool("it", run)], options);
+  assert.deepEqual([(await mcp.call("it")).text, acts], ["true", 5]);
+});
