@@ -99,7 +99,7 @@ const lastProgress = new WeakMap<Client, number>();
 
 /** Reports progress if the client asked for it. The protocol lets it only rise, replay or not. */
 export function sendProgress(client: Client, update: Progress): void {
-  const progressToken = client.meta?.progressToken;
+  const progressToken = client.meta?.progressToken ?? undefined;
   if (progressToken === undefined || !(update.progress > (lastProgress.get(client) ?? -1))) return;
   lastProgress.set(client, update.progress);
   client.channel.send(notification("notifications/progress", { progressToken, ...update }));

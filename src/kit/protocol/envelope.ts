@@ -45,7 +45,8 @@ export function readRequest(
   const { caller, session, headers } = channel;
   const meta = isObject(params._meta) ? params._meta : undefined;
   const stated = headers?.get("mcp-protocol-version") ?? undefined;
-  if (meta?.progressToken !== undefined && !isRequestId(meta.progressToken)) {
+  const progressToken = meta?.progressToken ?? undefined;
+  if (progressToken !== undefined && !isRequestId(progressToken)) {
     throw malformed("progressToken must be a string or an integer");
   }
   if (meta?.[VERSION] === undefined && stated !== VERSION_2026) {
@@ -66,7 +67,7 @@ export function readRequest(
   const capabilities = meta?.[CAPABILITIES];
   if (typeof version !== "string") throw malformed(`${VERSION} must be a string`);
   if (!isObject(capabilities)) throw malformed(`${CAPABILITIES} must be an object`);
-  const level = meta![LOG_LEVEL];
+  const level = meta![LOG_LEVEL] ?? undefined;
   const logLevel = level === undefined ? undefined : LOG_LEVELS.find((known) => known === level);
   if (logLevel !== level) throw malformed(`${LOG_LEVEL} must be one of ${LOG_LEVELS.join(", ")}`);
   if (headers && stated !== version) throw mismatch("MCP-Protocol-Version", stated, version);

@@ -12,7 +12,7 @@ import type { Run } from "./run.ts";
 
 /** Answers a client's call, whether that takes one pass, several, or a task. */
 export function serveCall(runtime: Runtime, call: Call, params: JsonObject): MaybePromise<Ending> {
-  if (params.requestState !== undefined) return continueRun(runtime, call, params);
+  if ((params.requestState ?? null) !== null) return continueRun(runtime, call, params);
   const startedAt = Date.now();
   const outcome = runCall(runtime, call);
   const finish = (outcome: Outcome): MaybePromise<Ending> =>

@@ -57,6 +57,17 @@ Deno.test("with no settings", async (t) => {
     }
   });
 
+  await t.step("null for an optional part of a request means that it is absent", async () => {
+    const _meta = { progressToken: null, "io.modelcontextprotocol/logLevel": null };
+    const params = { name: "chatter", arguments: { times: 1 }, requestState: null, _meta };
+    for (
+      const response of [
+        await post(url, { id: 1, method: "tools/call", params }),
+        await post2026(url, "tools/call", params),
+      ]
+    ) assert.equal((await response.json()).result.content[0].text, "done");
+  });
+
   await t.step("limits hold just above their value, and not just below", async () => {
     const room = 4 * 1024 * 1024 - JSON.stringify({ jsonrpc: "2.0", ...echo("") }).length;
     assert.ok((await replyOf(post(url, echo("x".repeat(room))))).result);
