@@ -25,14 +25,14 @@ export class Lease {
     const renew = (): void => {
       // If the store is down, nobody else can claim the run either. The next try will tell.
       runtime.store.transact(async (tx) => {
-        await this.check(tx);
+        await this.#check(tx);
         hold(tx, runtime, run, token);
       }).catch(() => {});
     };
     this.#renewal = setInterval(renew, runtime.limits.maxLeaseMs / 4);
     this.#unwatch = runtime.runs.watch(
       run.id,
-      () => void this.check(runtime.store).catch(() => {}),
+      () => void this.#check(runtime.store).catch(() => {}),
     );
   }
 
@@ -58,12 +58,12 @@ export class Lease {
     return this.#lost.signal;
   }
 
-  /** Throws unless the lease holds. In a transaction, it then holds for the commit too. */
-  async check(reader: Pick<Transaction, "get">): Promise<void> {
-    const holder = await reader.get<Holder>(recordKey("lease", this.run.id));
-    if (holder?.token !== this.token) this.#lost.abort(new Error("The run's lease was lost."));
-    if (this.run.task && !isLive(this.run)) this.#lost.abort(new Error("The task has expired."));
-    this.signal.throwIfAborted();
+  /** Throws unless the lease holds, and makes sure that it does at the commit too. */
+  async check(tx: Transaction): Promise<void> {
+    const { runtime, run, token } = this;
+    const left = await this.#check(tx) - Date.now();
+    // The timer's renewal waits its turn behind the run's writes, and there may be thousands.
+    if (left < runtime.limits.maxLeaseMs / 2) hold(tx, runtime, run, token);
   }
 
   /** Writes a step. That is progress, so earlier crashes no longer count against the run. */
@@ -101,6 +101,15 @@ export class Lease {
     clearInterval(this.#renewal);
     clearTimeout(this.#progressTimer);
     this.#unwatch();
+  }
+
+  /** Throws unless the lease holds. Gives the time at which it runs out. */
+  async #check(reader: Pick<Transaction, "get">): Promise<number> {
+    const holder = await reader.get<Holder>(recordKey("lease", this.run.id));
+    if (holder?.token !== this.token) this.#lost.abort(new Error("The run's lease was lost."));
+    if (this.run.task && !isLive(this.run)) this.#lost.abort(new Error("The task has expired."));
+    this.signal.throwIfAborted();
+    return holder!.until;
   }
 
   async #change(edit: Edit): Promise<void> {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { setTimeout as delay } from "node:timers/promises";
 import { z } from "zod";
 import { ToolError } from "../../../src/kit/mod.ts";
 import { until } from "../../support/wait.ts";
@@ -177,4 +178,19 @@ Deno.test("a task outlasts an outage of whatever checks its owner", async () => 
   const limits = { maxLeaseMs: 50 };
   await using server = await instance([task("job", () => "done")], { refresh, limits });
   assert.equal(await server.text(await server.start("job")), "done");
+});
+
+Deno.test("a task keeps its lease while many parallel steps wait to be recorded", async () => {
+  await using database = await memoryDatabase();
+  const commit = database.commit.bind(database);
+  database.commit = (...args) => delay(10).then(() => commit(...args));
+  let acts = 0;
+  const wide = task("wide", async (_, ctx) => {
+    await times(300, (i) => ctx.step(`item ${i}`, () => acts++));
+    return String(acts);
+  });
+  const options = { database, limits: { maxLeaseMs: 1000 } };
+  await using first = await instance([wide], options);
+  await using _second = await instance([wide], options);
+  assert.equal(await first.text(await first.start("wide")), "300");
 });
