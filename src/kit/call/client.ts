@@ -53,6 +53,8 @@ export const NO_ABILITIES: Abilities = Object.freeze(abilitiesOf({}));
 export interface Channel {
   /** Aborted if the request is cancelled. A transport may make it on first use. */
   readonly signal: AbortSignal;
+  /** Aborted if the connection is lost, in an era where that does not cancel the request. */
+  readonly dropped?: AbortSignal;
   /** Sends a message ahead of the reply, if the transport can. */
   send(message: JsonObject): void;
   /** Present where a client that loses the connection can come back to any instance. */
@@ -97,7 +99,7 @@ const lastProgress = new WeakMap<Client, number>();
 
 /** Reports progress if the client asked for it. The protocol lets it only rise, replay or not. */
 export function sendProgress(client: Client, update: Progress): void {
-  const progressToken = client.meta?.progressToken;
+  const progressToken = client.meta?.progressToken ?? undefined;
   if (progressToken === undefined || !(update.progress > (lastProgress.get(client) ?? -1))) return;
   lastProgress.set(client, update.progress);
   client.channel.send(notification("notifications/progress", { progressToken, ...update }));

@@ -12,7 +12,7 @@ import type { Run } from "./run.ts";
 
 /** Answers a client's call, whether that takes one pass, several, or a task. */
 export function serveCall(runtime: Runtime, call: Call, params: JsonObject): MaybePromise<Ending> {
-  if (params.requestState !== undefined) return continueRun(runtime, call, params);
+  if ((params.requestState ?? null) !== null) return continueRun(runtime, call, params);
   const startedAt = Date.now();
   const outcome = runCall(runtime, call);
   const finish = (outcome: Outcome): MaybePromise<Ending> =>
@@ -36,7 +36,7 @@ async function takeUp(
   let run: Run | undefined;
   try {
     run = "join" in outcome
-      ? await runs.get(outcome.join)
+      ? await runs.join(outcome.join)
       : await runs.create(call, outcome.journal, outcome.pause);
   } catch (error) {
     // Only a handler of the kit's own throws `Join`.

@@ -1,3 +1,5 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import assert from "node:assert/strict";
 import { setTimeout as delay } from "node:timers/promises";
 import { localUser, ownerKey } from "../../../src/kit/features/access.ts";
@@ -281,4 +283,97 @@ Deno.test("an id made over from another's session does not reach that session", 
   const headers = { "mcp-session-id": id };
   assert.equal(await statusOf(fetch(server.url, { method: "DELETE", headers })), 204);
   assert.equal((await waiting).result.content[0].text, "waited");
+});
+
+Deno.test("the SDK's client and a reply stream that has nothing new", async (t) => {
+  await using server = await startHttp();
+  const gets = [];
+  const client = new Client({ name: "test", version: "0" });
+  await using _ = { [Symbol.asyncDispose]: () => client.close() };
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(server.url), {
+      async fetch(url, init) {
+        const response = await fetch(url, init);
+        if (init.headers.has("last-event-id")) gets.push(response.status);
+        return response;
+      },
+    }),
+  );
+
+  await t.step("after a cancellation, it is told not to come back", async () => {
+    const giveUp = new AbortController();
+    const options = { signal: giveUp.signal, onprogress: () => giveUp.abort() };
+    const params = { name: "chatter", arguments: { times: 1, ms: 2000 } };
+    await assert.rejects(client.callTool(params, undefined, options));
+    await until(() => gets.length > 0);
+    assert.deepEqual(gets, [204]);
+  });
+
+  await t.step("each connection gives a place to resume from", async () => {
+    const session = await openSession(server.url, { capabilities: { elicitation: {} } });
+    const old = events(await call(server.url, session, "confirm"));
+    const question = await next(old);
+    await old.return();
+    const reader = (await get(server.url, session, question.id)).body
+      .pipeThrough(new TextDecoderStream()).getReader();
+    let text = "";
+    while (!/^id: .+\n/m.test(text)) text += (await reader.read()).value;
+    await reader.cancel();
+    await accept(server.url, session, question, { confirm: true });
+    const reply = await replyOf(get(server.url, session, text.match(/^id: (.+)/m)[1]));
+    assert.equal(reply.result.content[0].text, "acted 1");
+  });
+});
+
+Deno.test("a 2025 client that hangs up on a job", async (t) => {
+  await using server = await startHttp();
+  const { url } = server;
+  const session = await openSession(url);
+  const textOf = async (response) => (await replyOf(response)).result.content[0].text;
+  const args = { holdMs: 1000 };
+  const isPending = async () => {
+    using kv = await Deno.openKv(`${server.dir}/store.db`);
+    const keys = await Array.fromAsync(kv.list({ prefix: ["row"] }), ({ key }) => key[1]);
+    return keys.some((key) => key.includes("/pending/"));
+  };
+
+  await t.step("joins it with a repeat, whether it had a session or not", async () => {
+    for (const [i, headers] of [session, {}].entries()) {
+      const hangUp = new AbortController();
+      const body = { id: 1, method: "tools/call", params: { name: "job", arguments: args } };
+      post(url, body, headers, { signal: hangUp.signal }).then((it) => it.text()).catch(() => {});
+      await until(() => server.stderr.split("holding").length > i + 1);
+      hangUp.abort();
+      await until(isPending, "the job to be pending", 5000);
+      assert.equal(await textOf(call(url, headers, "job", args)), `job ${i + 1}`);
+    }
+  });
+
+  await t.step("gets the result by resuming, after which a repeat is a new job", async () => {
+    const old = events(await call(url, session, "job", args, { _meta: { progressToken: 1 } }));
+    const { id } = await next(old);
+    await old.return();
+    await until(isPending, "the job to be pending", 5000);
+    assert.equal(await textOf(get(url, session, id)), "job 3");
+    assert.equal(await textOf(call(url, session, "job", args)), "job 4");
+  });
+});
+
+Deno.test("a dialog that is closed after its call was cancelled is no answer to the next", async () => {
+  await using server = await startHttp();
+  const { url } = server;
+  const session = await openSession(url, { capabilities: { elicitation: {} } });
+  const old = events(await call(url, session, "confirm"));
+  const { id } = (await next(old)).message;
+  const cancel = { method: "notifications/cancelled", params: { requestId: 1 } };
+  await statusOf(post(url, cancel, session));
+  assert.equal(await next(old), undefined);
+  await statusOf(post(url, { id, result: { action: "cancel" } }, session));
+
+  const again = { id: 2, method: "tools/call", params: { name: "confirm" } };
+  const stream = events(await post(url, again, session));
+  const question = await next(stream);
+  assert.equal(question.message.method, "elicitation/create");
+  await accept(url, session, question, { confirm: true });
+  assert.equal((await next(stream)).message.result.content[0].text, "acted 1");
 });
