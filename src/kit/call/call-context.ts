@@ -3,6 +3,7 @@ import { cleanJson } from "../features/result-text.ts";
 import type { JsonObject } from "../json.ts";
 import * as questions from "../runs/asking.ts";
 import { Replay } from "../runs/replay.ts";
+import { maskSecrets } from "../secrets.ts";
 import { space, type WriteGuard } from "../store/space.ts";
 import { type Abilities, LOG_LEVELS, notification, sendProgress } from "./client.ts";
 import type { Context } from "./context.ts";
@@ -71,6 +72,8 @@ export class CallContext implements Context {
       const { logLevel, channel } = this.#pass.call.client;
       if (!logLevel || this.#pass.outcome) return;
       if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(logLevel)) return;
+      // JSON would have an error as `{}`.
+      if (data instanceof Error) data = maskSecrets(String(data), this.#pass.runtime.env.secrets);
       data = JSON.parse(cleanJson(data));
       channel.send(notification("notifications/message", { level, logger, data }));
     };

@@ -101,6 +101,7 @@ Deno.test("an argument that misses a raw schema's pattern is told the pattern", 
 Deno.test("a log message and progress reach the client, whatever values they hold", async () => {
   const report = openTool("report", (_, ctx) => {
     ctx.log("error", { n: 1n, set: new Set([2]) });
+    ctx.log("error", new Error("No postgres://app:pw@db"));
     ctx.progress(Infinity);
     ctx.progress(1, Infinity);
   });
@@ -111,5 +112,7 @@ Deno.test("a log message and progress reach the client, whatever values they hol
     ({ params }) => heard.push(params.data),
   );
   await mcp.client.callTool({ name: "report" }, { onprogress: (update) => heard.push(update) });
-  assert.deepEqual(heard, [{ n: "1", set: [2] }, { progress: 1 }]);
+  assert.deepEqual(heard, [{ n: "1", set: [2] }, "Error: No postgres://app:***@db", {
+    progress: 1,
+  }]);
 });
