@@ -24,7 +24,14 @@ import { structuredResult } from "./result-text.ts";
 
 type Returned<Output> = Output extends z.ZodType ? z.input<Output> | RawResult
   : Output extends Schema ? object
-  : string | Content | (string | Content)[] | object | void;
+  : string | number | boolean | object | null | void;
+
+/**
+ * Adds no value to `Returned`. TypeScript reads a handler before it knows `Output`, and would widen
+ * `{ status: "ok" }` to a string, which no enum takes, unless it saw literals among the candidates.
+ */
+type KeepLiterals<Output> = Output extends undefined ? Literals : never;
+type Literals = "" | 0 | true | [] | Literals[] | { [key: string]: Literals };
 
 export type NoInput = z.ZodObject<Record<never, never>>;
 
@@ -40,7 +47,10 @@ export interface ToolOptions<Input extends Schema, Output extends Schema | undef
   annotations?: ToolAnnotations;
   /** The page in `mcp-ui/` on which a host with MCP Apps shows the result. */
   ui?: string | UiOptions;
-  run(args: Parsed<Input>, ctx: Context): MaybePromise<NoInfer<Returned<Output>>>;
+  run(
+    args: Parsed<Input>,
+    ctx: Context,
+  ): MaybePromise<NoInfer<Returned<Output>> | KeepLiterals<Output>>;
 }
 
 export interface Tool extends Handler {
