@@ -47,15 +47,15 @@ export function jsonSchemaProblems(errors: OutputUnit[]): Problem[] {
 /** Says, for each problem, which field it is, what it needs and what came. */
 export function explain(problems: Problem[], value: unknown, shapes: Shapes): string {
   const lines = problems.slice(0, MAX_SHOWN).map(({ path, message, unknownKeys }) => {
+    const came = path.reduce((inner, key) => Object(inner)[key], value);
     if (unknownKeys) {
       const keys = unknownKeys.slice(0, MAX_SHOWN).map((key) => preview(pathText([...path, key])));
-      const known = shapes.at(path).names.join(", ") || "none";
+      const known = shapes.at(path).narrowTo(Object(came)).names.join(", ") || "none";
       return `unknown field ${keys.join(", ")} (known fields: ${known})`;
     }
     // The JSON Schema validator does not say which pattern it was.
     const pattern = message.endsWith("pattern") && shapes.at(path).all.find((one) => one.pattern);
     if (pattern) message += ` ${pattern.pattern}`;
-    const came = path.reduce((inner, key) => Object(inner)[key], value);
     return `${pathText(path) || "arguments"}: ${message}; got ${preview(came)}`;
   });
   if (problems.length > MAX_SHOWN) lines.push("and more");

@@ -100,6 +100,16 @@ Deno.test('z.coerce does not make 0 of "", or true of "false"', () =>
     [{ n: "-1", on: true }, /n: Too small/],
   ]));
 
+Deno.test("the known fields of a union are those of the member that the tag names", () => {
+  const change = z.discriminatedUnion("kind", [
+    z.object({ kind: z.literal("close"), reason: z.string() }),
+    z.object({ kind: z.literal("assign"), to: z.string() }),
+  ]);
+  return expectAll(z.object({ change }), [
+    [{ change: { kind: "assign", reason: "x" } }, /"change.reason" \(known fields: kind, to\)/],
+  ]);
+});
+
 Deno.test("a loose schema takes extra fields", () =>
   expectAll(z.looseObject({ n: z.number() }), [[{ n: "1", more: "2" }, { n: 1, more: "2" }]]));
 
