@@ -57,7 +57,7 @@ const HOSTS: Record<string, Host> = {
 };
 
 /** Prints the configuration. The advice goes to standard error, so that the rest can be piped. */
-export function run(args: string[], { config, server }: Shell): Promise<string> {
+export async function run(args: string[], shell: Shell): Promise<string> {
   const [hostName, ...more] = args.filter((arg) => !/^--(http|token|quiet)$/.test(arg));
   if (!Object.hasOwn(HOSTS, hostName) || more.length > 0) {
     throw new SetupError(
@@ -65,15 +65,21 @@ export function run(args: string[], { config, server }: Shell): Promise<string> 
     );
   }
   const host = HOSTS[hostName];
-  const name = server.name.replace(/[^\w-]+/g, "-");
+  const name = shell.server.name.replace(/[^\w-]+/g, "-");
   if (!args.includes("--quiet")) console.error(`Add this to ${host.where}.`);
   if (!args.includes("--http") && !args.includes("--token")) {
-    return Promise.resolve(JSON.stringify(host.stdio(name, launchOf(config)), null, 2));
+    return JSON.stringify(host.stdio(name, launchOf(shell.config)), null, 2);
   }
-  const hasToken = args.includes("--token") || config.isGiven(flags.bearerToken) ||
-    config.get(flags.requireAuth);
+  const hasToken = args.includes("--token") || await needsToken(shell);
   if (hasToken) console.error("The host needs your token where the header has a placeholder.");
-  return Promise.resolve(JSON.stringify(host.http(name, urlOf(config), hasToken), null, 2));
+  return JSON.stringify(host.http(name, urlOf(shell.config), hasToken), null, 2);
+}
+
+async function needsToken(shell: Shell): Promise<boolean> {
+  const { config } = shell;
+  if (config.isGiven(flags.bearerToken) || config.get(flags.requireAuth)) return true;
+  // With OAuth the host signs in by itself, and a header would keep it from that.
+  return !config.isGiven(flags.oauthIssuer) && (await shell.gate()).hasAuthentication;
 }
 
 /** A command that works from any folder, with no PATH. */

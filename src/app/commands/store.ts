@@ -8,7 +8,6 @@ import { messageOf, SetupError } from "../../kit/errors.ts";
 import { exportBackup, importBackup } from "../../kit/store/backup.ts";
 import type { Database } from "../../kit/store/database.ts";
 import { openDatabase } from "../database.ts";
-import { requirePermissions } from "../permissions.ts";
 import type { Shell } from "../shell.ts";
 import { print } from "../stdout.ts";
 
@@ -22,7 +21,12 @@ export async function run(
   if (!isUsable || file?.startsWith("-") || extra.length > 0) {
     throw new SetupError("Usage: store export [FILE], or store import [FILE].");
   }
-  if (file) requirePermissions([{ name: action === "export" ? "write" : "read", path: file }]);
+  const [name, arrow] = action === "export" ? ["write", ">"] as const : ["read", "<"] as const;
+  if (file && Deno.permissions.querySync({ name, path: file }).state !== "granted") {
+    throw new SetupError(
+      `The server may not ${name} ${file}. Use a file in .data/, or: store ${action} ${arrow} FILE`,
+    );
+  }
   const database = await openDatabase(shell.config);
   try {
     if (action === "import") return `Imported ${await importFrom(database, file)} records.`;

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { run } from "../../support/process.ts";
+import { run, tempDir } from "../../support/process.ts";
 
 const env = { MCP_HTTP_BEARER_TOKEN: "0123456789abcdef0123456789abcdef", MCP_PORT: "4000" };
 const url = "http://localhost:4000/mcp";
@@ -33,6 +33,17 @@ for (
     assert.ok(stderr.includes(where));
   });
 }
+
+Deno.test("the HTTP form has a header once a token has been issued", async () => {
+  using dir = tempDir();
+  const headers = async () => {
+    const { stdout } = await run({ dir: dir.path, args: ["connect", "cursor", "--http"] });
+    return JSON.parse(stdout).mcpServers.fixture.headers;
+  };
+  assert.equal(await headers(), undefined);
+  await run({ dir: dir.path, args: ["token", "add", "ada"] });
+  assert.deepEqual(await headers(), bearer("${env:MCP_HTTP_BEARER_TOKEN}"));
+});
 
 Deno.test("the stdio form carries this shell's settings, but not its secrets", async () => {
   const env = { FIXTURE_SECRET: "sk-12345" };

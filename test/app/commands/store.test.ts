@@ -129,3 +129,12 @@ Deno.test("store export and import", async (t) => {
     assert.deepEqual(await contents(target), whole);
   });
 });
+
+Deno.test("a file that the server may not write gets the ways that work", async () => {
+  const denoArgs = ["--allow-read", "--allow-env"];
+  const { stderr } = await run({ denoArgs, args: ["store", "export", "backup.jsonl"] });
+  assert.equal(
+    stderr,
+    "error: The server may not write backup.jsonl. Use a file in .data/, or: store export > FILE\n",
+  );
+});
