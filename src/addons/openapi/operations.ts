@@ -2,7 +2,7 @@ import { type JsonObject, messageOf, preview, SetupError } from "../../kit/mod.t
 import { arrayOf, objectOf, resolve } from "./document.ts";
 import { claimName } from "./names.ts";
 
-const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
+const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
 /** An operation, as `access`, `include` and `exclude` see it. */
 export interface Operation {
@@ -45,6 +45,9 @@ export function listOperations(document: JsonObject, prefix: string, skipped: Sk
       }
     };
     const item = follow(path, node) ?? {};
+    for (const method of Object.keys(objectOf(item.additionalOperations))) {
+      skipped.push({ operation: `${method} ${path}`, reason: `${method} is not supported` });
+    }
     return Object.keys(item).filter((key) => METHODS.includes(key)).flatMap((key) => {
       const method = key.toUpperCase();
       const own = follow(`${method} ${path}`, item[key]);

@@ -39,6 +39,7 @@ export function planOperation({ operation, definition }: Entry, api: Api): Plan 
   const { document } = api;
   const { method } = operation;
   if (method === "TRACE") throw new Error("fetch cannot send TRACE");
+  if (method === "QUERY") throw new Error("QUERY is not supported");
   // Some descriptions add a fragment to tell two operations on one path apart.
   const path = operation.path.replace(/#.*/, "").replace(/^\/?/, "/");
   const input = new Arguments(document);

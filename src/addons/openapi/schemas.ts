@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, type JsonSchema } from "../../kit/mod.ts";
+import { isObject, isPattern, type JsonObject, type JsonSchema } from "../../kit/mod.ts";
 import { arrayOf, objectOf, resolve, target, unwrap } from "./document.ts";
 
 /** A larger schema is written once, under `$defs`, or nested references could grow without end. */
@@ -13,6 +13,7 @@ const NUMBERS = words(
 const VALUES = words("const default deprecated uniqueItems");
 const SCHEMAS = words("items additionalProperties propertyNames contains not if then else");
 const SCHEMA_LISTS = words("allOf anyOf oneOf prefixItems");
+const BOUNDS = { exclusiveMinimum: "minimum", exclusiveMaximum: "maximum" };
 
 /** What a schema brings with it: its size when written out, and the references left in it. */
 interface Tally {
@@ -59,37 +60,29 @@ export class Schemas {
       own = Object.keys(rules).length > 0 ? { ...rules, allOf: [named] } : { ...named };
       if (description) own.description = description;
     }
+    const readOnly = this.#readOnlyFields(schema);
+    if (readOnly.length > 0) own = notRequiring(readOnly, own);
     return schema.nullable === true ? orNull(own) : own;
   }
 
   #keywords(schema: JsonObject, tally: Tally): JsonSchema {
     const convert = (inner: unknown): JsonSchema => this.#convert(inner, tally);
-    const fields = Object.entries(objectOf(schema.properties));
-    const readOnly = new Set(
-      fields.filter(([, field]) => unwrap(this.document, field).readOnly).map(([name]) => name),
-    );
     const out: JsonSchema = {};
     for (const [key, value] of Object.entries(schema)) {
-      const isKept = VALUES.has(key) || (TEXTS.has(key) && typeof value === "string") ||
-        (NUMBERS.has(key) && typeof value === "number") ||
-        (key === "type" && [value].flat().every((type) => TYPES.includes(String(type)))) ||
-        (key === "enum" && Array.isArray(value)) || (key === "pattern" && compiles(value));
-      if (isKept) out[key] = value;
+      if (isKeptAsItIs(key, value)) out[key] = value;
       else if (SCHEMAS.has(key)) out[key] = typeof value === "boolean" ? value : convert(value);
       else if (SCHEMA_LISTS.has(key) && arrayOf(value).length > 0) {
         // Descriptions often have choices that overlap, which `oneOf` would refuse.
         out[key === "oneOf" && !schema.anyOf ? "anyOf" : key] = arrayOf(value).map(convert);
       } else if (key === "required" && Array.isArray(value)) {
-        out.required = [...new Set(value)].filter((name) => !readOnly.has(name));
+        out.required = [...new Set(value)];
       } else if (key === "properties" || key === "patternProperties") {
-        const sent = Object.entries(objectOf(value)).filter(([name]) => !readOnly.has(name));
+        const sent = Object.entries(objectOf(value)).filter(([, one]) => !this.#isReadOnly(one));
         out[key] = Object.fromEntries(sent.map(([name, field]) => [name, convert(field)]));
       }
     }
     // OpenAPI 3.0 has a flag where JSON Schema has the bound itself.
-    for (
-      const [flag, bound] of [["exclusiveMinimum", "minimum"], ["exclusiveMaximum", "maximum"]]
-    ) {
+    for (const [flag, bound] of Object.entries(BOUNDS)) {
       if (schema[flag] !== true || !(bound in out)) continue;
       out[flag] = out[bound];
       delete out[bound];
@@ -104,6 +97,20 @@ export class Schemas {
     // Some model APIs refuse an array without `items`.
     if (out.type === "array") out.items ??= {};
     return out;
+  }
+
+  #isReadOnly(field: unknown): boolean {
+    return Boolean(unwrap(this.document, field).readOnly);
+  }
+
+  /** The names of a schema's read-only fields, and of those in the parts of its `allOf`. */
+  #readOnlyFields(node: unknown, seen = new Set<unknown>()): string[] {
+    if (seen.has(node)) return [];
+    seen.add(node);
+    const { properties, allOf } = resolve(this.document, node);
+    const own = Object.entries(objectOf(properties)).filter(([, one]) => this.#isReadOnly(one));
+    const inherited = arrayOf(allOf).flatMap((part) => this.#readOnlyFields(part, seen));
+    return [...own.map(([name]) => name), ...inherited];
   }
 
   #use(ref: string, tally: Tally): JsonSchema {
@@ -135,6 +142,25 @@ export class Schemas {
     }
     return named;
   }
+}
+
+function isKeptAsItIs(key: string, value: unknown): boolean {
+  if (TEXTS.has(key)) return typeof value === "string";
+  if (NUMBERS.has(key)) return typeof value === "number";
+  if (key === "type") return [value].flat().every((type) => TYPES.includes(String(type)));
+  if (key === "enum") return Array.isArray(value);
+  // A pattern in another language's dialect is left for the API to check.
+  if (key === "pattern") return typeof value === "string" && isPattern(value);
+  return VALUES.has(key);
+}
+
+/** A copy in which neither the schema nor a part of its `allOf` requires one of `names`. */
+function notRequiring(names: string[], schema: JsonSchema): JsonSchema {
+  const { required, allOf } = schema;
+  const copy = { ...schema };
+  if (Array.isArray(required)) copy.required = required.filter((name) => !names.includes(name));
+  if (Array.isArray(allOf)) copy.allOf = allOf.map((part) => notRequiring(names, part));
+  return copy;
 }
 
 /**
@@ -172,13 +198,4 @@ function orNull(schema: JsonSchema): JsonSchema {
 function contradicts(value: unknown, type: unknown): boolean {
   if (value === null || typeof type !== "string") return false;
   return (Array.isArray(value) ? "array" : typeof value) !== type.replace("integer", "number");
-}
-
-/** A pattern in another language's dialect is left for the API to check. */
-function compiles(pattern: unknown): boolean {
-  try {
-    return typeof pattern === "string" && Boolean(new RegExp(pattern, "u"));
-  } catch {
-    return false;
-  }
 }

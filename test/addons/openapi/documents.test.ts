@@ -173,16 +173,20 @@ Deno.test("an operation that cannot be served is reported by name, and the rest 
     "/good": {
       put: { $ref: "#/lost" },
       trace: {},
+      query: {},
+      additionalOperations: { COPY: {} },
       get: { responses: { 200: { $ref: "#/nowhere" } } },
     },
   };
   await using mcp = await openApi(document(paths, { schemas: { Loop: ref("Loop") } }));
   assert.deepEqual(mcp.skipped.map(({ operation, reason }) => `${operation}: ${reason}`), [
+    "COPY /good: COPY is not supported",
     'PUT /good: the reference "#/lost" points at nothing',
     'post_dangling (POST /dangling): the reference "#/components/schemas/Missing" points at nothing',
     'post_loop (POST /loop): the reference "#/components/schemas/Loop" only leads to itself',
     "post_mixed (POST /mixed): its body is multipart/mixed, which cannot be sent",
     "trace_good (TRACE /good): fetch cannot send TRACE",
+    "query_good (QUERY /good): QUERY is not supported",
   ]);
   assert.equal((await mcp.sent("get_good")).path, "/good");
 });

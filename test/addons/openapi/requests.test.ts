@@ -135,6 +135,16 @@ Deno.test("a JSON body is flat if it is a plain object, and one argument if not"
   assert.deepEqual(await (await list.sent("send", { body: [1, 2] })).body.json(), [1, 2]);
 });
 
+Deno.test("a read-only field is not demanded by another part of a nested allOf", async () => {
+  const Base = { properties: { id: { readOnly: true }, name: string } };
+  const owner = { allOf: [{ $ref: "#/components/schemas/Base" }, { required: ["id", "name"] }] };
+  const spec = post(bodyOf("application/json", { properties: { owner } }));
+  await using mcp = await openApi({ ...spec, components: { schemas: { Base } } });
+  const args = { owner: { name: "Ada" } };
+  assert.deepEqual(await (await mcp.sent("send", args)).body.json(), args);
+  assert.match((await mcp.call("send", { owner: {} })).text, /required property "name"/);
+});
+
 Deno.test("a form body follows its encoding", async () => {
   const schema = { properties: { note: string, tags: {}, card: {} } };
   const encoding = { card: { style: "deepObject", explode: true } };
