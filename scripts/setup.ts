@@ -7,6 +7,7 @@ import { deno, fail, find, read, ROOT, SERVER, write } from "./project.ts";
 import { tidyManifest, tidyPage, tidyServer, writeReadme } from "./setup/edits.ts";
 import { addons, examples, filesOf, importsIn, needsOf, ownFiles, TOUR } from "./setup/parts.ts";
 
+const TEMPLATE = "deno-mcp-kit";
 const USAGE =
   `Use: deno task setup --name NAME [--description TEXT] [--examples LIST] [--addons LIST]
 A LIST is what to keep: all (the default), none, or names with commas. At a terminal, it asks.
@@ -68,7 +69,6 @@ const keptExamples = chosen.filter((example) => {
   if (missing && exampleList !== "all") fail(`The example ${example} needs the add-on ${missing}.`);
   return !missing;
 });
-const template = read(SERVER).match(/\bname: "(.+?)"/)?.[1] ?? fail(`${SERVER} has no name.`);
 
 const removed = [
   ...filesOf(
@@ -95,10 +95,10 @@ tidyManifest(files.filter(isRemoved), kept);
 for (const path of new Set(removed)) Deno.removeSync(join(ROOT, path), { recursive: true });
 for (const path of kept) {
   const text = read(path);
-  if (text.includes(template)) write(path, text.replaceAll(template, name));
+  if (text.includes(TEMPLATE)) write(path, text.replaceAll(TEMPLATE, name));
   if (path.endsWith(".md")) tidyPage(path, isRemoved);
 }
-tidyServer(description, isRemoved);
+tidyServer(name, description, isRemoved);
 writeReadme(name, description);
 await deno("task", "-q", "env-example");
 await deno("fmt", "-q");

@@ -9,7 +9,7 @@ type IsRemoved = (path: string) => boolean;
 const IMPORT = /^import \{([^}]*)\} from "[^"]+";\n/gm;
 
 /** Edits server.ts as `deno fmt` lays it out: an entry starts a line, and goes on indented. */
-export function tidyServer(description: string, isRemoved: IsRemoved): void {
+export function tidyServer(name: string, description: string, isRemoved: IsRemoved): void {
   let text = read(SERVER).replaceAll("\r\n", "\n");
   const namesIn = (list: string): string[] => list.match(/\w+/g) ?? [];
   for (const [statement, list] of text.matchAll(IMPORT)) {
@@ -23,12 +23,13 @@ export function tidyServer(description: string, isRemoved: IsRemoved): void {
   }
   const body = text.replace(IMPORT, "").replace(/".*?"/g, "");
   const isUsed = (id: string): boolean => new RegExp(`\\b${id}\\b`).test(body);
-  write(
-    SERVER,
-    text
-      .replace(IMPORT, (statement, list) => namesIn(list).some(isUsed) ? statement : "")
-      .replace(/(?<=\bdescription:\s+)".*"/, () => JSON.stringify(description)),
-  );
+  text = text.replace(IMPORT, (statement, list) => namesIn(list).some(isUsed) ? statement : "");
+  for (const [key, value] of Object.entries({ name, description })) {
+    // Only up to the list of features, which have names and descriptions of their own.
+    const field = new RegExp(`(?<=defineServer\\([^[]*\\b${key}:\\s+)"(\\\\.|[^"\\\\])*"`);
+    text = text.replace(field, () => JSON.stringify(value));
+  }
+  write(SERVER, text);
 }
 
 /** Unlinks removed pages, and marks the code that imports a removed add-on as a fragment. */

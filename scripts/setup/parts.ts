@@ -1,11 +1,11 @@
 // What can be left out of a project, and which files go with it. All of it is found by convention.
 import { basename, dirname, join, relative } from "node:path/posix";
-import { find, read } from "../project.ts";
+import { find, read, SERVER } from "../project.ts";
 
 /** The page that links to each example. Every other feature is the user's own. */
 export const TOUR = "src/mcp/README.md";
 
-const features = find("src/mcp/*/**/*.ts");
+const features = find("src/mcp/**/*.ts").filter((path) => path !== SERVER);
 const tour = find(TOUR).map(read).join();
 const isExample = (path: string): boolean => tour.includes(`(${relative(dirname(TOUR), path)})`);
 

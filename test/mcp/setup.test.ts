@@ -46,6 +46,7 @@ Deno.test("setup keeps what is chosen or your own, and changes nothing after a b
   using project = copyProject(EVERYTHING);
   assert.equal((await project.task("new", "tool", "my-own")).code, 0);
   project.write("src/mcp/tools/more/rows.ts", 'import "../../../addons/stored-tools/mod.ts";\n');
+  project.write("src/mcp/api.ts", 'import "../addons/openapi/mod.ts";\n');
   for (
     const [args, message] of [
       [[], /The name takes/],
@@ -55,13 +56,15 @@ Deno.test("setup keeps what is chosen or your own, and changes nothing after a b
         ["--name", "a", "--examples", "execute-code", "--addons", "none"],
         /needs the add-on sandbox/,
       ],
-      [["--name", "a", "--addons", "none"], /rows.ts imports src.addons.stored-tools/],
+      [["--name", "a", "--addons", "stored-tools"], /api.ts imports src.addons.openapi/],
+      [["--name", "a", "--addons", "openapi"], /rows.ts imports src.addons.stored-tools/],
     ]
   ) {
     const { code, stderr } = await project.task("setup", ...args);
     assert.equal(code, 1);
     assert.match(stderr, message);
   }
+  project.write("src/mcp/api.ts", "");
   const features = await setUp(project, "--examples", "poem, greeting", "--addons", "stored-tools");
   assert.deepEqual(features, ["my-own(text)", "poem(prompt)", "greetings://{name}"]);
   assert.deepEqual(globSync("{src/addons/*,test/mcp/**/*.ts}", { cwd: project.root }).sort(), [
@@ -71,4 +74,23 @@ Deno.test("setup keeps what is chosen or your own, and changes nothing after a b
     "test/mcp/tools/my-own.test.ts",
     "test/mcp/tools/poem.test.ts",
   ]);
+});
+
+Deno.test("setup changes only the name and description of a server that you have written", async () => {
+  using project = copyProject(EVERYTHING);
+  const source = (name, description) =>
+    `import { defineServer, tool } from "../kit/mod.ts";
+
+const ping = tool({ name: "ping", description: "Say pong.", access: "open", run: () => "pong" });
+
+export const server = defineServer({
+  name: "${name}",
+  version: "1.0.0",
+  description: "${description}",
+  features: [ping],
+});
+`;
+  project.write("src/mcp/server.ts", source("issues", "Old."));
+  assert.deepEqual(await setUp(project, "--description", "New.", "--examples", "none"), ["ping()"]);
+  assert.equal(project.read("src/mcp/server.ts"), source("acme", "New."));
 });
