@@ -62,7 +62,8 @@ export function catalog(options: CatalogOptions): Feature[] {
     }),
     output: z.object({ tools: z.array(z.object({ name: z.string(), summary: z.string() })) }),
     async run({ query, limit }, ctx) {
-      const found = (await (await ctx.use(shelf)).search(query, ctx)).slice(0, limit);
+      const tools = await ctx.use(shelf);
+      const found = (await tools.search(query, ctx)).slice(0, limit);
       return { tools: found.map((one) => ({ name: one.name, summary: summaryOf(one) })) };
     },
   });
@@ -93,13 +94,8 @@ export function catalog(options: CatalogOptions): Feature[] {
   });
 
   const script = sandbox ? [scriptTool(sandbox, shelf, { ...options, prefix, access })] : [];
-  return [
-    search,
-    describe,
-    call,
-    ...script,
-    ...features.map((feature) => unlisted(feature, shelf)),
-  ];
+  const shelved = features.map((feature) => unlisted(feature, shelf));
+  return [search, describe, call, ...script, ...shelved];
 }
 
 function unlisted(feature: Feature, shelf: Service<Shelf>): Feature {

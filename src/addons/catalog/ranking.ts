@@ -33,10 +33,7 @@ export type Ranking = (query: string, isAllowed: (tool: Listing) => boolean) => 
 export function rankingOf(tools: readonly Listing[]): Ranking {
   const index = new MiniSearch({
     fields: ["name", "title", "description"],
-    // "YouTube" is also asked for as one word.
-    tokenize: (
-      text,
-    ) => [...wordsOf(text), ...text.match(JOINED)?.flatMap((one) => wordsOf(one).join("")) ?? []],
+    tokenize: (text) => [...wordsOf(text), ...joinedWordsOf(text)],
     processTerm: termOf,
     searchOptions: { boost: { name: 2, title: 2, description: 0.5 } },
   });
@@ -67,9 +64,13 @@ export function rankingOf(tools: readonly Listing[]): Ranking {
 }
 
 function wordsOf(text: string): string[] {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").replace(HUMPS, " ").toLowerCase().match(
-    WORDS,
-  ) ?? [];
+  const plain = text.normalize("NFKD").replace(/\p{M}/gu, "");
+  return plain.replace(HUMPS, " ").toLowerCase().match(WORDS) ?? [];
+}
+
+/** "YouTube" is also asked for as one word. */
+function joinedWordsOf(text: string): string[] {
+  return text.match(JOINED)?.map((one) => wordsOf(one).join("")) ?? [];
 }
 
 function termOf(word: string): string | null {

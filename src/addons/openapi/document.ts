@@ -22,11 +22,7 @@ export interface Loaded {
 
 /** Reads a description from a path, a URL or an object, and upgrades Swagger 2. */
 export async function loadDocument(spec: string | URL | object): Promise<Loaded> {
-  const url = typeof spec === "string"
-    ? await locate(spec)
-    : spec instanceof URL
-    ? spec
-    : undefined;
+  const url = await locate(spec);
   const label = `The API description${url ? ` ${url.host}${decodeURI(url.pathname)}` : ""}`;
   let document: unknown;
   try {
@@ -83,7 +79,9 @@ export function arrayOf(value: unknown): unknown[] {
 }
 
 /** Hosts start a server in any folder, so a relative path is taken from the project's. */
-async function locate(spec: string): Promise<URL> {
+async function locate(spec: string | URL | object): Promise<URL | undefined> {
+  if (spec instanceof URL) return spec;
+  if (typeof spec !== "string") return undefined;
   if (/^(https?|file):/i.test(spec)) return new URL(spec);
   const [path, url] = await Promise.all([import("node:path"), import("node:url")]);
   return url.pathToFileURL(path.resolve(url.fileURLToPath(PROJECT_URL), spec));

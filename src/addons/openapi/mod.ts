@@ -63,7 +63,7 @@ export interface OpenApiOptions {
  * ```
  */
 export async function openApiTools(options: OpenApiOptions): Promise<Feature[]> {
-  const { access, include, exclude, enabled, timeoutMs, headers = {} } = options;
+  const { access, include, exclude, enabled, timeoutMs, headers = {}, hide = [] } = options;
   const { document, url } = await loadDocument(options.spec);
   const skipped: Skipped[] = [];
   const all = listOperations(document, options.prefix ?? "", skipped);
@@ -71,7 +71,6 @@ export async function openApiTools(options: OpenApiOptions): Promise<Feature[]> 
   const entries = included.difference(matching(all, exclude ?? {}, "exclude"));
 
   const known = credentialsOf(document, options.credentials ?? {});
-  const { hide = [] } = options;
   checkParameters(document, all, hide);
   const hidden = new Set([
     ...hide.flatMap((name) => ["query", "header", "cookie"].map((place) => keyOf(place, name))),
@@ -138,15 +137,14 @@ function mayName(documentUrl: URL | undefined, server: string): boolean {
 }
 
 function isWebAddress(url: URL | null): url is URL {
-  return /^https?:$/.test(url?.protocol ?? "") && !url!.username && !url!.password;
+  return url !== null && /^https?:$/.test(url.protocol) && !url.username && !url.password;
 }
 
 function wordsOf({ operation, definition }: Entry): { title?: string; description: string } {
   const [title, details] = [definition.summary, definition.description]
     .map((text) => String(text ?? "").trim());
-  const route = `${
-    definition.deprecated ? "Deprecated. " : ""
-  }${operation.method} ${operation.path}`;
+  const warning = definition.deprecated ? "Deprecated. " : "";
+  const route = `${warning}${operation.method} ${operation.path}`;
   let text = [details.startsWith(title) ? "" : title, details].filter(Boolean).join("\n\n");
   const room = MAX_DESCRIPTION - route.length - 2;
   if (text.length > room) text = `${text.slice(0, Math.max(room - 1, 0)).toWellFormed()}…`;

@@ -2,7 +2,7 @@ import { type Context, type JsonObject, pathSegment, preview, ToolError } from "
 import { writeBody } from "./body.ts";
 import { type Credential, present, type Value, valueOf } from "./credentials.ts";
 import { keyOf, type Plan } from "./plan.ts";
-import { inline, pairs, percentEncode, queryParts } from "./styles.ts";
+import { inline, percentEncode, queryParts } from "./styles.ts";
 
 const SECRET_NAME =
   /(^key|authorization|(api|access|subscription)[-_]?key|token|secret|password)$/i;
@@ -36,13 +36,16 @@ export async function buildRequest(
   for (const parameter of plan.parameters) {
     const { name, place, argument } = parameter;
     const value = Object.hasOwn(args, argument) ? args[argument] : null;
+    if (value === null && place !== "path") continue;
     if (place === "path") {
       variables.set(name, pathSegment(inline(parameter, value, percentEncode), argument));
-    } else if (value === null) continue;
-    else if (place === "query") query = query.concat(queryParts(parameter, value));
-    else if (place === "header") {
+    } else if (place === "header") {
       headers.set(name, headerText(inline(parameter, value, String), argument));
-    } else cookies = cookies.concat(pairs(parameter, value, percentEncode).map((p) => p.join("=")));
+    } else if (place === "query") {
+      query = query.concat(queryParts(parameter, value));
+    } else {
+      cookies = cookies.concat(queryParts(parameter, value));
+    }
   }
 
   const value = plan.body && bodyValue(plan.body, args);
@@ -58,9 +61,8 @@ export async function buildRequest(
   const ownQuery = `${url.search.slice(1)}&${pathQuery}`.split("&").filter(Boolean);
   const ownCookies: string[] = [];
 
-  const secrets = [...url.searchParams].flatMap(([name, text]) =>
-    SECRET_NAME.test(name) ? text : []
-  );
+  const secrets = [...url.searchParams].filter(([name]) => SECRET_NAME.test(name))
+    .map(([, text]) => text);
   for (const { place, name, text, token } of present(target.credentials, ctx)) {
     secrets.push(token);
     if (place === "header") headers.set(name, text);
@@ -70,14 +72,15 @@ export async function buildRequest(
   const extra = typeof target.headers === "function" ? await target.headers(ctx) : target.headers;
   for (const [name, value] of Object.entries(extra)) {
     const text = value && valueOf(value, ctx);
-    const isSecret = Object(value).secret || SECRET_NAME.test(name);
-    if (text && isSecret) secrets.push(text.replace(/^(Basic|Bearer) /i, ""));
-    if (text && name.toLowerCase() === "cookie") {
-      ownCookies.push(...text.split(/;\s*/).filter(Boolean));
-    } else if (text) headers.set(name, text);
-    else if (plan.parameters.some((one) => one.name.toLowerCase() === name.toLowerCase())) {
-      headers.delete(name);
+    const lowerName = name.toLowerCase();
+    if (!text) {
+      if (plan.parameters.some((one) => one.name.toLowerCase() === lowerName)) headers.delete(name);
+      continue;
     }
+    const isSecret = Object(value).secret || SECRET_NAME.test(name);
+    if (isSecret) secrets.push(text.replace(/^(Basic|Bearer) /i, ""));
+    if (lowerName === "cookie") ownCookies.push(...text.split(/;\s*/).filter(Boolean));
+    else headers.set(name, text);
   }
 
   cookies = merge("cookie", ownCookies, cookies, target.hidden);

@@ -62,7 +62,7 @@ export function inline(style: Style, value: unknown, encode: Encode): string {
   return style.style === "label" ? `.${items.join(".")}` : items.join(",");
 }
 
-/** `name=value` texts for a query or a form. */
+/** `name=value` texts for a query, a form or a cookie header. */
 export function queryParts(style: Style, value: unknown): string[] {
   // Even where reserved characters are allowed, none may start another parameter.
   const encode: Encode = style.allowReserved

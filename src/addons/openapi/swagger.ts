@@ -19,9 +19,8 @@ export function upgrade(original: JsonObject, url?: URL): JsonObject {
 
   const document: JsonObject = upgradeFromTwoToThree(swagger);
   const shared = Object.values(objectOf(objectOf(document.components).requestBodies));
-  for (
-    const body of [...shared, ...partsOf(document).map((one) => one.requestBody)].map(objectOf)
-  ) {
+  const own = partsOf(document).map(({ requestBody }) => requestBody);
+  for (const body of [...shared, ...own].map(objectOf)) {
     const [type, media] = Object.entries(objectOf(body.content))[0] ?? [];
     const { required } = objectOf(objectOf(media).schema);
     if (/form-(data|urlencoded)$/.test(type ?? "") && arrayOf(required).length > 0) {

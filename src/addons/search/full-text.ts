@@ -26,12 +26,12 @@ export async function indexFolder(
   folder: string | URL,
   baseUrl: string,
 ): Promise<(request: SearchRequest) => SearchAnswer> {
-  const entries = await readEntries(folder instanceof URL ? fileURLToPath(folder) : folder, baseUrl)
-    .catch((error) => {
-      // The error's own text has a path on this machine, which is not for callers.
-      if (!(error instanceof Deno.errors.NotFound)) throw error;
-      throw new ToolError("The folder to search could not be read: it does not exist.");
-    });
+  const root = folder instanceof URL ? fileURLToPath(folder) : folder;
+  const entries = await readEntries(root, baseUrl).catch((error) => {
+    // The error's own text has a path on this machine, which is not for callers.
+    if (!(error instanceof Deno.errors.NotFound)) throw error;
+    throw new ToolError("The folder to search could not be read: it does not exist.");
+  });
   const index = new MiniSearch({
     fields: ["title", "text"],
     tokenize: (text) =>
@@ -65,7 +65,8 @@ async function readEntries(root: string, baseUrl: string): Promise<Entry[]> {
       if (name.startsWith(".") || name === "node_modules") continue;
       if (isDirectory) folders.push(`${path}/`);
       if (!isFile || !/\.(md|mdx|markdown|txt)$/i.test(name)) continue;
-      if ((bytes += (await Deno.stat(join(root, path))).size) > MAX_BYTES) {
+      bytes += (await Deno.stat(join(root, path))).size;
+      if (bytes > MAX_BYTES) {
         throw new ToolError(`The folder has more than ${MAX_BYTES >> 20} MiB of text to index.`);
       }
       const file = splitMarkdown(decode(await Deno.readFile(join(root, path))), name);

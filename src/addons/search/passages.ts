@@ -36,7 +36,8 @@ export function splitMarkdown(
 
   for (const line of body.split("\n")) {
     const marks = line.match(/^\s*(`{3,}(?!.*`)|~{3,})/)?.[1];
-    if (marks) fence = !fence ? marks : marks.startsWith(fence) ? undefined : fence;
+    if (!fence) fence = marks;
+    else if (marks?.startsWith(fence)) fence = undefined;
     const [, level, words] = !fence && line.match(/^(#{1,6})[ \t]+(\S.{0,200})$/) || [];
     if (words) {
       if (level.length <= above.length) keepHeading();

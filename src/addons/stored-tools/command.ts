@@ -34,9 +34,8 @@ async function readRows(path: string): Promise<unknown[]> {
   const bytes = await readBytes(path);
   let rows: unknown[];
   try {
-    rows = parseAllDocuments(new TextDecoder("utf-8", { fatal: true }).decode(bytes)).flatMap(
-      rowsIn,
-    );
+    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+    rows = parseAllDocuments(text).flatMap(rowsIn);
   } catch (error) {
     // The lines after the first quote the file, which may hold a secret by mistake.
     const cause = messageOf(error).split("\n")[0].replace(/:$/, "");
@@ -51,12 +50,9 @@ function rowsIn(document: Document): unknown[] {
   if (errors.length > 0) throw errors[0];
   const rows = (isSeq(contents) ? contents.items : [contents]).filter(isMap);
   // These are sent as text. Read as numbers, 1.10 and 01234 would go out as 1.1 and 1234.
-  for (
-    const fields of rows.flatMap((row) => [row.get("query"), row.get("headers")]).filter(isMap)
-  ) {
-    for (const { value } of fields.items) {
-      if (isScalar(value) && typeof value.value === "number") value.value = value.source;
-    }
+  const maps = rows.flatMap((row) => [row.get("query"), row.get("headers")]).filter(isMap);
+  for (const { value } of maps.flatMap(({ items }) => items)) {
+    if (isScalar(value) && typeof value.value === "number") value.value = value.source;
   }
   return [document.toJS() ?? []].flat();
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isPattern } from "../../kit/mod.ts";
 
 const typeName = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"]);
 const count = z.int().nonnegative();
@@ -46,11 +47,3 @@ export const objectSchema = keywords.extend({
   type: z.literal("object"),
   properties: z.record(z.string(), keywords).optional(),
 });
-
-function isPattern(text: string): boolean {
-  try {
-    return Boolean(new RegExp(text, "u"));
-  } catch {
-    return false;
-  }
-}

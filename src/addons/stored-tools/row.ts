@@ -19,6 +19,18 @@ function fields(name: z.ZodString, text: z.ZodType<string>) {
   });
 }
 
+/** A placeholder, as in `?key={key}`, is no credential. */
+function hasNoCredential(url: string): boolean {
+  return [...new URL(url).searchParams]
+    .every(([name, value]) => !CREDENTIAL.test(name) || value.startsWith("{"));
+}
+
+function namesNoForm(headers: Record<string, unknown>): boolean {
+  return !Object.entries(headers).some(([name, value]) =>
+    /^content-type$/i.test(name) && /form-(data|urlencoded)/i.test(String(value))
+  );
+}
+
 const common = {
   name: z.string(),
   description: z.string(),
@@ -47,17 +59,11 @@ const request = {
     })
     .refine(URL.canParse, { error: "Not a valid address", abort: true })
     .refine(
-      (url) =>
-        [...new URL(url).searchParams].every(([k, v]) => !CREDENTIAL.test(k) || /^\{/.test(v)),
+      hasNoCredential,
       'A row must not hold a credential. Move it to query, as { "secret": "VARIABLE" }',
     ),
-  headers: fields(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string().regex(/^[ -~]*$/)).refine(
-    (headers) =>
-      !Object.entries(headers).some((pair) =>
-        /^content-type,.*form-(data|urlencoded)/i.test(`${pair}`)
-      ),
-    "A row's body is JSON, so its Content-Type cannot be that of a form",
-  ),
+  headers: fields(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string().regex(/^[ -~]*$/))
+    .refine(namesNoForm, "A row's body is JSON, so its Content-Type cannot be that of a form"),
   query: fields(z.string(), z.union([z.string(), z.number(), z.boolean()]).transform(String)),
 };
 

@@ -29,7 +29,9 @@ export async function follow(options: UpstreamOptions, ctx: SourceContext): Prom
       return new Mount(link, connection, options).features(lists, report);
     });
     ctx.provide(features, ({ name }) => report(name, "Its name or URI is taken. Set a prefix."));
-    if (reported === (reported = JSON.stringify(leftOut.sort())) || leftOut.length === 0) return;
+    const before = reported;
+    reported = JSON.stringify(leftOut.sort());
+    if (reported === before || leftOut.length === 0) return;
     const fields = { count: leftOut.length, leftOut: leftOut.slice(0, MAX_REPORTS) };
     ctx.log("warning", "Some of an upstream's features are left out", fields);
   }
@@ -41,14 +43,16 @@ export async function follow(options: UpstreamOptions, ctx: SourceContext): Prom
       try {
         await refresh();
         if (failures > 0) ctx.log("info", "An upstream is back");
-        [failures, trouble] = [0, undefined];
+        failures = 0;
+        trouble = undefined;
       } catch (error) {
         if (ctx.signal.aborted) break;
         // What is mounted stays listed through an outage, since many hosts list only once.
         const isLoop = error instanceof LoopError;
         if (isLoop) ctx.provide([]);
         const message = isLoop ? "An upstream is refused" : "An upstream is down";
-        if (trouble !== message) ctx.log("warning", trouble = message, { cause: causeOf(error) });
+        if (trouble !== message) ctx.log("warning", message, { cause: causeOf(error) });
+        trouble = message;
         link.reset();
         failures++;
       }

@@ -57,17 +57,13 @@ export class Mount {
         }
       });
     const lookalikes = Map.groupBy(lists.tools, ({ name }) => plainName(name));
+    const hasLookalike = ({ name }: Tool): boolean => lookalikes.get(plainName(name))!.length > 1;
+    const { tools, prompts, resources, resourceTemplates } = lists;
     return [
-      ...each(
-        lists.tools,
-        (one) => this.#tool(one, lookalikes.get(plainName(one.name))!.length > 1),
-      ),
-      ...each(lists.prompts, (one) => this.#prompt(one)),
-      ...each(lists.resources, (one) => this.#resource(one, "uri", one.uri)),
-      ...each(
-        lists.resourceTemplates,
-        (one) => this.#resource(one, "uriTemplate", one.uriTemplate),
-      ),
+      ...each(tools, (one) => this.#tool(one, hasLookalike(one))),
+      ...each(prompts, (one) => this.#prompt(one)),
+      ...each(resources, (one) => this.#resource(one, "uri", one.uri)),
+      ...each(resourceTemplates, (one) => this.#resource(one, "uriTemplate", one.uriTemplate)),
       ...this.#unlisted(),
     ];
   }
@@ -92,9 +88,8 @@ export class Mount {
 
   #prompt(entry: Prompt): Feature {
     const { name, arguments: fields = [] } = entry;
-    const properties = fields.map((
-      { name, description },
-    ) => [name, { type: "string", description }]);
+    const properties = fields
+      .map(({ name, description }) => [name, { type: "string", description }]);
     const required = fields.filter((field) => field.required).map((field) => field.name);
     return prompt({
       ...this.#common(entry),
@@ -114,8 +109,8 @@ export class Mount {
   #resource(entry: Entry, field: "uri" | "uriTemplate", theirs: string): Feature {
     if (!/^[a-z][a-z\d+.-]*:/i.test(theirs)) throw new Error("Its URI has no scheme.");
     const uri = this.#prefix.uri(theirs);
-    const variables = theirs.match(/\{[^{}]*\}/g)?.flatMap((part) => part.match(/\w+/g) ?? []) ??
-      [];
+    const expressions = theirs.match(/\{[^{}]*\}/g) ?? [];
+    const variables = expressions.flatMap((one) => one.match(/\w+/g) ?? []);
     const complete = this.#completers({ type: "ref/resource", uri: theirs }, variables);
     const made = this.#reader(this.#common(entry), uri, field === "uriTemplate", complete);
     const { name, description, _meta } = made.listing;

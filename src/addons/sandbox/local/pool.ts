@@ -25,7 +25,9 @@ export class Pool implements Engine, Disposable {
     const stopFlag = new Int32Array(new SharedArrayBuffer(4));
     const ended = Promise.withResolvers<RunResult>();
     let running = true;
-    const send = (message: ToWorker): void => void (running && worker.postMessage(message));
+    const send = (message: ToWorker): void => {
+      if (running) worker.postMessage(message);
+    };
     const cancel = (): void => {
       Atomics.store(stopFlag, 0, 1);
       send({ cancel: true });

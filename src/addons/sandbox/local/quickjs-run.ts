@@ -72,9 +72,10 @@ export class QuickJsRun {
       timezoneOffset: 0,
       interruptHandler: () => this.#mustStop(),
       onUnhandledRejection: (promise, reason, isHandled) => {
-        if (isHandled) this.#unhandled.get(promise.identity)?.dispose();
-        if (isHandled) this.#unhandled.delete(promise.identity);
-        else this.#unhandled.set(promise.identity, reason.dup());
+        if (isHandled) {
+          this.#unhandled.get(promise.identity)?.dispose();
+          this.#unhandled.delete(promise.identity);
+        } else this.#unhandled.set(promise.identity, reason.dup());
       },
     });
     this.#enter(() => {
@@ -165,7 +166,9 @@ export class QuickJsRun {
 
   /** All that the guest can reach. Only strings and numbers cross. */
   #hostFunctions(): JSValueHandle {
-    const [vm, transcript, { maxValueChars }] = [this.#vm, this.#transcript, this.job];
+    const vm = this.#vm;
+    const transcript = this.#transcript;
+    const { maxValueChars } = this.job;
     const functions: Record<string, (...args: string[]) => void> = {
       stdout: (text) => transcript.write("stdout", text),
       stderr: (text) => transcript.write("stderr", text),
