@@ -10,7 +10,7 @@ export interface Launch {
   /** A folder setting's value: a path, several, or none. A launcher's placeholder will do. */
   folderOf(setting: Setting): unknown;
   /** Where a relative path of the set will be when the server runs, if not under `root`. */
-  locate?(path: string, access: "read" | "write"): string;
+  locate?(path: string): string;
   /** Other paths that this launch needs. */
   extra?: PathNeed[];
 }
@@ -31,7 +31,7 @@ export function launchPermissions({ root, folderOf, locate, extra = [] }: Launch
     const isPath = ["read", "write", "ffi"].includes(name) ||
       (name === "run" && /[/\\]/.test(item));
     if (!isPath || isAbsolute(item)) return item;
-    return locate?.(item, name === "write" ? "write" : "read") ?? join(root, item);
+    return locate?.(item) ?? join(root, item);
   };
   const scopes = new Map<string, true | string[]>();
   for (const [name, rule] of Object.entries(readSet(root))) {

@@ -37,9 +37,9 @@ Deno.test("every form of the set becomes a flag, and the folders are added", () 
 
 Deno.test("a launcher can put the set's paths elsewhere", () => {
   using dir = tempDir();
-  const locate = (path, access) => `<${access}>/${path}`;
+  const locate = (path) => `<data>/${path}`;
   assert.deepEqual(flagsFor(dir.path, { write: [".data"] }, { NOTES: "${notes}" }, { locate }), [
-    "--allow-write=<write>/.data,${notes}",
+    "--allow-write=<data>/.data,${notes}",
     "--allow-read=${notes}",
   ]);
 });

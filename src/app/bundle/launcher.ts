@@ -59,8 +59,9 @@ async function launch(root: string, plan: Plan): Promise<void> {
   }
   const permissions = plan.permissions.flatMap((flag) => {
     const [name, list] = flag.split(/=(.*)/s);
-    const items = list?.split(",").flatMap((item) => places.get(item) ?? item);
-    return !items ? flag : items.length > 0 ? `${name}=${items.join(",")}` : [];
+    if (list === undefined) return flag;
+    const items = list.split(",").flatMap((item) => places.get(item) ?? item);
+    return items.length > 0 ? `${name}=${items.join(",")}` : [];
   });
   const args = ["run", "-q", "--no-prompt", "--cached-only", ...permissions, plan.main];
   const server = new Deno.Command(Deno.execPath(), { args, env, cwd: root }).spawn();

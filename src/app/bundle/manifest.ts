@@ -13,6 +13,8 @@ export const LAUNCHER = "launch.js";
 /** A bundle's `manifest.json`: what the server says of itself, under the author's own fields. */
 export function manifestOf(server: Server, root: string, target: Target): JsonObject {
   const settings = [...declaredSettings.values()];
+  const variables = settings.filter(({ folder }) => !folder)
+    .map((setting) => [setting.env, placeholder(setting)]);
   const tools = server.features.filter((feature) => feature.kind === "tool")
     .filter(({ listed, enabled = true }) => listed !== false && enabled === true);
   return {
@@ -26,12 +28,7 @@ export function manifestOf(server: Server, root: string, target: Target): JsonOb
       entry_point: LAUNCHER,
       mcp_config: {
         ...commandOf(target, settings.filter(({ folder }) => folder)),
-        env: {
-          DENO_NO_UPDATE_CHECK: "1",
-          ...Object.fromEntries(
-            settings.filter(({ folder }) => !folder).map((one) => [one.env, placeholder(one)]),
-          ),
-        },
+        env: { DENO_NO_UPDATE_CHECK: "1", ...Object.fromEntries(variables) },
       },
     },
     tools: tools.map(({ name, description }) => ({ name, description })),

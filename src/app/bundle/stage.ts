@@ -36,9 +36,13 @@ export async function stage(
     const { unstable, compilerOptions, links } = config;
     const staged = {
       imports: { ...Object.fromEntries(used), deno: `npm:deno@${Deno.version.deno}` },
-      ...{ unstable, compilerOptions, links, vendor: true },
+      unstable,
+      compilerOptions,
+      links,
+      vendor: true,
       // The layout without symbolic links, which a zip file cannot be trusted to keep.
-      ...{ nodeModulesDir: "manual", nodeModulesLinker: "hoisted" },
+      nodeModulesDir: "manual",
+      nodeModulesLinker: "hoisted",
     };
     await Deno.writeTextFile(join(folder, "deno.json"), JSON.stringify(staged, null, 2));
     // First what the code names in full, such as `npm:ms@2`, then all of `imports`.

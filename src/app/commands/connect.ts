@@ -92,9 +92,9 @@ function launchOf(config: Config): object {
   for (const flag of allFlags()) {
     const given = config.given(flag);
     if (!given || given.source === config.envFile || flag.http || flag === flags.noHttp) continue;
+    const values = flag.path || flag.folder ? [config.get(flag)].flat() : given.texts;
     if (flag.secret) console.error(`${flag.env} is a secret, so it is left out. Put it in .env.`);
-    else {env[flag.env] = (flag.path || flag.folder ? [config.get(flag)].flat() : given.texts)
-        .join();}
+    else env[flag.env] = values.join();
   }
   if (config.get(flags.noStdio)) env[flags.noStdio.env] = "false";
   return { command: Deno.execPath(), args, env: Object.keys(env).length > 0 ? env : undefined };

@@ -1,5 +1,5 @@
 import { envExample } from "../settings/help.ts";
 
-export function run(): Promise<string> {
-  return Promise.resolve(envExample());
+export function run(): string {
+  return envExample();
 }

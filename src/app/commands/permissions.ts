@@ -7,8 +7,8 @@ import type { Config } from "../settings/config.ts";
 import { type Flag, flags } from "../settings/flags.ts";
 import type { Shell } from "../shell.ts";
 
-export function run(_args: string[], { config }: Shell): Promise<string> {
-  return Promise.resolve(permissionsFor(config).join("\n"));
+export function run(_args: string[], { config }: Shell): string {
+  return permissionsFor(config).join("\n");
 }
 
 /** The flags that let the server run on this machine, with these settings. */
@@ -22,10 +22,9 @@ export function permissionsFor(config: Config): string[] {
     }
   };
   const files = Object.values<Flag>(flags).filter((flag) => flag.path && flag !== flags.kvPath);
-  const paths = [config.envFile, ...files.flatMap(valueOf)].filter((one) =>
-    typeof one === "string"
-  );
-  const extra = paths.map((path): PathNeed => ({ name: "read", path }));
+  const extra = [config.envFile, ...files.flatMap(valueOf)]
+    .filter((path) => typeof path === "string")
+    .map((path): PathNeed => ({ name: "read", path }));
   const store = config.get(flags.kvPath);
   if (store) {
     // The database keeps more files beside its own.

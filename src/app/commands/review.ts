@@ -8,7 +8,7 @@ import {
   propertiesOf,
   visitSchemas,
 } from "../../kit/schema/json-schema.ts";
-import { maskKnown } from "../../kit/secrets.ts";
+import { maskKnown, textsIn } from "../../kit/secrets.ts";
 
 const MAX_TOOLS = 10;
 const MAX_TOKENS = 10_000;
@@ -29,7 +29,7 @@ const warning = (text: string): Note => ({ level: "warning", text });
 /** What is wrong with a server, as a host and a model will see it. */
 export function review(server: Server, view: View, secrets: ReadonlySet<string>): Finding[] {
   const about = (subject: string, shown: unknown, notes: Note[]): Finding[] => {
-    const leaks = [...textsIn(shown)].some((text) => maskKnown(text, secrets) !== text);
+    const leaks = textsIn(shown).some((text) => maskKnown(text, secrets) !== text);
     const leak = leaks ? [error("shows a secret's value to every client. Take it out.")] : [];
     return [...leak, ...notes].map((note) => ({ ...note, subject }));
   };
@@ -141,9 +141,4 @@ function schemaNotes(root: JsonSchema, io: "input" | "output"): Note[] {
     }
   });
   return notes;
-}
-
-function* textsIn(value: unknown): Generator<string> {
-  if (typeof value === "string") yield value;
-  else for (const inner of Object.values(Object(value))) yield* textsIn(inner);
 }

@@ -1,13 +1,14 @@
 import { SetupError } from "../../kit/errors.ts";
 import { preview } from "../../kit/json.ts";
+import type { MaybePromise } from "../../kit/maybe-promise.ts";
 import type { Shell } from "../shell.ts";
 import { print } from "../stdout.ts";
 
 /** A subcommand of `main.ts`. */
-export interface ShellCommand {
+interface ShellCommand {
   usage: string;
   /** Returns what to print. */
-  run(args: string[], shell: Shell): Promise<string | void>;
+  run(args: string[], shell: Shell): MaybePromise<string | void>;
 }
 
 /** A command whose code is loaded only when it is run. */

@@ -27,9 +27,8 @@ export function adviceFor(field: JsonSchema): string {
       field.exclusiveMaximum !== undefined && `below ${field.exclusiveMaximum}`,
       field.multipleOf && `a multiple of ${field.multipleOf}`,
     ];
-    return [`enter a ${type === "integer" ? "whole " : ""}number`, ...bounds].filter(Boolean).join(
-      ", ",
-    );
+    const kind = type === "integer" ? "whole number" : "number";
+    return [`enter a ${kind}`, ...bounds.filter(Boolean)].join(", ");
   }
   const known = FORMATS.get(String(format));
   if (known) return `enter ${known}`;

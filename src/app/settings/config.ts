@@ -31,8 +31,8 @@ export class Config {
   readonly rest: string[];
   /** The text of every secret setting, and of each part of one that has been read. */
   readonly secrets: Set<string> = new Set();
-  #fromFlags = new Map<string, string[]>();
   readonly envFile: string;
+  #fromFlags = new Map<string, string[]>();
   #fromFile: Map<string, string>;
   #fromPlatform: Record<string, string | undefined>;
   #values = new Map<Flag, unknown>();
@@ -112,15 +112,10 @@ export class Config {
       const flag = token.kind === "option" && byName.get(token.name);
       if (!flag) continue;
       const needsValue = options[token.name].type === "string";
-      if (
-        needsValue && (token.value === undefined || (!token.inlineValue && /^--/.test(token.value)))
-      ) {
-        throw new SetupError(`${token.rawName} needs a value.`);
-      }
-      this.#fromFlags.set(flag.env, [
-        ...this.#fromFlags.get(flag.env) ?? [],
-        token.value ?? "true",
-      ]);
+      const hasValue = token.inlineValue || token.value?.startsWith("--") === false;
+      if (needsValue && !hasValue) throw new SetupError(`${token.rawName} needs a value.`);
+      const earlier = this.#fromFlags.get(flag.env) ?? [];
+      this.#fromFlags.set(flag.env, [...earlier, token.value ?? "true"]);
       taken.add(token.index);
       if (token.inlineValue === false) taken.add(token.index + 1);
     }

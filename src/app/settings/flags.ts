@@ -57,39 +57,26 @@ export const flags = {
     "MCP_HEADERS",
     z.array(header).default([]),
     'Extra response header, "Name: value"',
-    {
-      flag: "header",
-      short: "H",
-      http,
-    },
+    { flag: "header", short: "H", http },
   ),
   jsonResponse: flag("MCP_JSON_RESPONSE", off, "Never stream the reply to a call", { http }),
   origins: flag(
     "MCP_ALLOWED_ORIGINS",
     z.array(origin).default([]),
     "Web origin that may call, with CORS",
-    {
-      flag: "origin",
-      http,
-    },
+    { flag: "origin", http },
   ),
   hosts: flag(
     "MCP_ALLOWED_HOSTS",
     z.array(host).default([]),
     "Another name in the Host header to accept",
-    {
-      flag: "host",
-      http,
-    },
+    { flag: "host", http },
   ),
   dnsRebinding: flag(
     "MCP_DNS_REBINDING",
     off,
     "Accept only listed hosts and origins, not loopback",
-    {
-      flag: "dnsRebinding",
-      http,
-    },
+    { flag: "dnsRebinding", http },
   ),
   publicBaseUrl: flag(
     "MCP_PUBLIC_BASE_URL",

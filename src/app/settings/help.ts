@@ -9,9 +9,8 @@ export function helpText(server: Server, commands: Map<string, { usage: string }
   const rows = allFlags().map((flag) => {
     const fallback = defaultOf(flag);
     const note = fallback === undefined ? " (required)" : fallback && ` (${fallback})`;
-    return `  ${namesOf(flag)}${
-      isSwitch(flag) ? "" : " VALUE"
-    }, ${flag.env}\n      ${flag.description}${note}`;
+    const usage = isSwitch(flag) ? namesOf(flag) : `${namesOf(flag)} VALUE`;
+    return `  ${usage}, ${flag.env}\n      ${flag.description}${note}`;
   });
   return [
     `${server.name} ${server.version}`,
@@ -32,9 +31,8 @@ export function envExample(): string {
     const line = value === undefined ? `${flag.env}=` : comment(`${flag.env}=${value}`);
     return `${comment(flag.description)}\n${line}`;
   });
-  return ["# Copy this file to .env. To write it anew: deno task env-example", ...lines].join(
-    "\n\n",
-  );
+  const head = "# Copy this file to .env. To write it anew: deno task env-example";
+  return [head, ...lines].join("\n\n");
 }
 
 /** The table of `docs/settings.md`: the shell's own settings, and the limits. */

@@ -55,10 +55,8 @@ export function fromText(texts: string[], shapes: Shapes, comma = /,/): unknown 
   const text = texts.at(-1)!;
   if (shapes.admits(text)) return text;
   if (shapes.admits([]) && !JSON_ARRAY.test(text)) {
-    return repair(
-      texts.flatMap((one) => one.split(comma)).map((one) => one.trim()).filter(Boolean),
-      shapes,
-    );
+    const items = texts.flatMap((one) => one.split(comma)).map((one) => one.trim());
+    return repair(items.filter(Boolean), shapes);
   }
   const word = text.trim().toLowerCase();
   if (shapes.admits(true) && /^(true|1|yes|y|on)$/.test(word)) return true;
