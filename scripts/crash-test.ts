@@ -9,12 +9,8 @@ const seed = Number(Deno.args[0] ?? Date.now() % 1e6);
 if (!Number.isInteger(seed)) throw new Error(`The seed must be a whole number: ${Deno.args[0]}`);
 
 async function report(store, { env }) {
-  const { tasks, kills, cutOff, msToRecover } = await crashTest({
-    env,
-    seed,
-    tasks: 1000,
-    kills: 40,
-  });
+  const options = { env, seed, tasks: 1000, kills: 40 };
+  const { tasks, kills, cutOff, msToRecover } = await crashTest(options);
   console.log(
     `${store}, seed ${seed}: ${tasks} tasks ended right after ${kills} kills. ` +
       `Steps cut off and run again: ${cutOff}; recorded steps run again: none. ` +

@@ -76,7 +76,8 @@ if (!Object.hasOwn(TEMPLATES, kind) || !name || more.length > 0) {
 if (!/^[a-z][a-z\d]*([-_][a-z\d]+)*$/i.test(name) || name.length > 64) {
   fail('A name is up to 64 letters and digits, with "-" or "_" between words: list-issues');
 }
-const stem = `${kind}s/${schemeOf(name)}`;
+const kebab = schemeOf(name);
+const stem = `${kind}s/${kebab}`;
 const [file, test] = [`src/mcp/${stem}.ts`, `test/mcp/${stem}.test.ts`];
 for (const path of find(file, test)) fail(`${path} exists. Choose another name.`);
 
@@ -84,9 +85,8 @@ const server = read(SERVER);
 const list = /\bfeatures(:| =) \[/;
 if (!list.test(server)) fail(`${SERVER} has no "features: [" to add the ${kind} to.`);
 const camel = (words: string): string => words.replace(/-(.)/g, (_, one) => one.toUpperCase());
-const id = camel(
-  isTaken(camel(schemeOf(name)), server) ? `${schemeOf(name)}-${kind}` : schemeOf(name),
-);
+const isFree = !isTaken(camel(kebab), server);
+const id = camel(isFree ? kebab : `${kebab}-${kind}`);
 
 write(file, TEMPLATES[kind].feature(name, id));
 write(

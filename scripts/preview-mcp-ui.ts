@@ -25,16 +25,16 @@ async function forward(request: Request): Promise<Response> {
   }
 }
 
+function showPage(): Response {
+  const headers = { "content-type": "text/html", "x-frame-options": "DENY" };
+  return new Response(html, { headers });
+}
+
 Deno.serve(
   {
     hostname: "127.0.0.1",
     port: Number(port),
     onListen: ({ port }) => console.log(`Previewing ${url} at http://127.0.0.1:${port}/`),
   },
-  guard(
-    { hosts: [], origins: [], loopback: true, headers: [] },
-    forward,
-    () =>
-      new Response(html, { headers: { "content-type": "text/html", "x-frame-options": "DENY" } }),
-  ),
+  guard({ hosts: [], origins: [], loopback: true, headers: [] }, forward, showPage),
 );

@@ -21,12 +21,24 @@ export function write(path: string, text: string): void {
   Deno.writeTextFileSync(join(ROOT, path), text);
 }
 
+/** A folder that is removed when the script ends, also through `Deno.exit`. */
+export function tempFolder(prefix: string): string {
+  const folder = Deno.makeTempDirSync({ prefix });
+  addEventListener("unload", () => Deno.removeSync(folder, { recursive: true }));
+  return folder;
+}
+
 /** Runs Deno in the root, and gives what it printed. If that fails, so does this script. */
 export async function deno(...args: string[]): Promise<string> {
   const options = { args, cwd: ROOT, stderr: "inherit" } as const;
   const { code, stdout } = await new Deno.Command(Deno.execPath(), options).output();
   if (code !== 0) Deno.exit(code);
   return new TextDecoder().decode(stdout);
+}
+
+/** What a command of `main.ts` prints. It may read anywhere, as MCP_ENV_FILE may name any file. */
+export function askServer(...args: string[]): Promise<string> {
+  return deno("run", "-q", "-P=server", "--allow-read", "main.ts", ...args);
 }
 
 /** Runs Deno on this script's own input and output, passes signals on, and ends as it ends. */

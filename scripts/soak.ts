@@ -136,10 +136,8 @@ function checkMemory(samples, n) {
 
 function checkTicks() {
   const keys = Deno.readTextFileSync(trail).trim().split("\n").map((line) => JSON.parse(line).key);
-  const [count, due] = [
-    new Set(keys).size,
-    Math.floor(Date.now() / MINUTE) - Math.floor(startedAt / MINUTE),
-  ];
+  const count = new Set(keys).size;
+  const due = Math.floor(Date.now() / MINUTE) - Math.floor(startedAt / MINUTE);
   console.log(`Scheduled tasks: ${count} for ${due} ticks`);
   // One tick may come while the instances start, and one may be lost to the outage.
   assert.ok(Math.abs(count - due) <= 1, `${count} tasks for ${due} ticks`);
