@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { messageOf } from "../src/kit/errors.ts";
 import { deno, fail, find, read, ROOT, SERVER, write } from "./project.ts";
-import { tidyManifest, tidyPage, tidyServer, writeReadme } from "./setup/edits.ts";
+import { tidiedServer, tidyManifest, tidyPage, writeReadme } from "./setup/edits.ts";
 import { addons, examples, filesOf, importsIn, needsOf, ownFiles, TOUR } from "./setup/parts.ts";
 
 const TEMPLATE = "deno-mcp-kit";
@@ -79,8 +79,9 @@ const removed = [
 ];
 const isRemoved = (path: string): boolean =>
   removed.some((one) => `${path}/`.startsWith(`${one}/`));
-for (const path of ownFiles) {
-  const needed = importsIn(read(path), path).find(isRemoved);
+const server = tidiedServer(name, description, isRemoved);
+for (const path of [...ownFiles, SERVER]) {
+  const needed = importsIn(path === SERVER ? server : read(path), path).find(isRemoved);
   if (needed) fail(`${path} imports ${needed}, so keep that.`);
 }
 const files = allFiles();
@@ -93,12 +94,12 @@ for (const path of [...removed, SERVER, ...find("README.md")]) {
 }
 tidyManifest(files.filter(isRemoved), kept);
 for (const path of new Set(removed)) Deno.removeSync(join(ROOT, path), { recursive: true });
+write(SERVER, server);
 for (const path of kept) {
   const text = read(path);
   if (text.includes(TEMPLATE)) write(path, text.replaceAll(TEMPLATE, name));
   if (path.endsWith(".md")) tidyPage(path, isRemoved);
 }
-tidyServer(name, description, isRemoved);
 writeReadme(name, description);
 await deno("task", "-q", "env-example");
 await deno("fmt", "-q");

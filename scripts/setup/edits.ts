@@ -8,8 +8,8 @@ type IsRemoved = (path: string) => boolean;
 
 const IMPORT = /^import \{([^}]*)\} from "[^"]+";\n/gm;
 
-/** Edits server.ts as `deno fmt` lays it out: an entry starts a line, and goes on indented. */
-export function tidyServer(name: string, description: string, isRemoved: IsRemoved): void {
+/** The new server.ts. As `deno fmt` lays it out, an entry starts a line, and goes on indented. */
+export function tidiedServer(name: string, description: string, isRemoved: IsRemoved): string {
   let text = read(SERVER).replaceAll("\r\n", "\n");
   const namesIn = (list: string): string[] => list.match(/\w+/g) ?? [];
   for (const [statement, list] of text.matchAll(IMPORT)) {
@@ -29,7 +29,7 @@ export function tidyServer(name: string, description: string, isRemoved: IsRemov
     const field = new RegExp(`(?<=defineServer\\([^[]*\\b${key}:\\s+)"(\\\\.|[^"\\\\])*"`);
     text = text.replace(field, () => JSON.stringify(value));
   }
-  write(SERVER, text);
+  return text;
 }
 
 /** Unlinks removed pages, and marks the code that imports a removed add-on as a fragment. */

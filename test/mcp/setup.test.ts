@@ -90,6 +90,15 @@ export const server = defineServer({
   features: [ping],
 });
 `;
+  const catalog = 'import { catalog } from "../addons/catalog/mod.ts";\n';
+  const shelved = source("issues", "Old.").replace("[ping]", "[catalog({ features: [ping] })]");
+  project.write("src/mcp/server.ts", catalog + shelved);
+  const { stderr } = await project.task("setup", "--name", "acme", "--addons", "none");
+  assert.equal(
+    stderr,
+    "error: src/mcp/server.ts imports src/addons/catalog/mod.ts, so keep that.\n",
+  );
+
   project.write("src/mcp/server.ts", source("issues", "Old."));
   assert.deepEqual(await setUp(project, "--description", "New.", "--examples", "none"), ["ping()"]);
   assert.equal(project.read("src/mcp/server.ts"), source("acme", "New."));
