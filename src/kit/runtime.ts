@@ -37,7 +37,7 @@ export interface Environment {
   staticDir?: string;
   /** Stand-ins, for tests. */
   services?: Iterable<readonly [Service, unknown]>;
-  fetch?: typeof fetch;
+  fetch?: (...args: Parameters<typeof fetch>) => Response | Promise<Response>;
 }
 
 /** All that the calls of one process share, whichever transport brings them. */

@@ -41,7 +41,7 @@ export interface ConnectOptions {
   settings?: JsonObject;
   services?: [Service, unknown][];
   /** Stands in for `ctx.fetch`. */
-  fetch?: typeof fetch;
+  fetch?: (...args: Parameters<typeof fetch>) => Response | Promise<Response>;
   limits?: Partial<Limits>;
   /** Another client's `store`, to share its data as a second instance would. */
   store?: TestStore;

@@ -1,6 +1,7 @@
 // The tests run without type checks, so types.test.ts checks this file.
 import { z } from "zod";
 import { tool } from "../../../src/kit/mod.ts";
+import { connect } from "../../../src/kit/testing.ts";
 
 const common = { name: "it", description: "It", access: "open" } as const;
 const input = z.object({ n: z.number() });
@@ -25,3 +26,6 @@ tool({ ...common, output, run: () => ({ status: "fine" }) });
 tool({ ...common, output, run: () => ({}) });
 // @ts-expect-error: with an output, text will not do.
 tool({ ...common, output, run: () => "" });
+
+await connect([], { fetch: (url) => Response.json({ url: String(url) }) });
+await connect([], { fetch });
