@@ -3,7 +3,7 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { TASKS_EXTENSION } from "../call/client.ts";
 import type { StepInfo, StepOptions } from "../call/context.ts";
 import type { Pass } from "../call/pipeline.ts";
-import { messageOf, MissingCapability, ToolError } from "../errors.ts";
+import { MissingCapability, ToolError } from "../errors.ts";
 import { digest, fingerprint } from "../ids.ts";
 import type { JsonObject } from "../json.ts";
 import { logFailure } from "../log.ts";
@@ -160,7 +160,11 @@ export class Replay {
       try {
         encoded ??= encodeValue(value);
       } catch (error) {
-        pass.misuse(`A step ran, but its value cannot be kept. Return data. ${messageOf(error)}`);
+        const name = place.match(/step (.*) \d+ \d+$/s)?.[1];
+        const cause = logFailure(pass.runtime.log, "A step's value cannot be kept", error);
+        pass.misuse(
+          `The step "${name}" ran, but returned more than plain data (${cause} in the log).`,
+        );
         return WAIT;
       }
       if (isRecorded && !await this.#record(place, encoded)) return WAIT;

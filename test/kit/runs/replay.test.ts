@@ -175,6 +175,14 @@ for (const era of ERAS) {
     assert.deepEqual([stubborn.text, stubborn.asked.length], ["none", 3]);
   });
 
+  test("a step that returns more than data is named, and its value is not shown", async () => {
+    const { isError, text } = await tryOut((_, ctx) =>
+      ctx.step("my query", () => ({ parse: () => "inner" }))
+    );
+    assert.ok(isError && !text.includes("inner"));
+    assert.match(text, /^The step "my query" ran, but returned more than plain data/);
+  });
+
   test("a tool that another calls gets its arguments as JSON would carry them", async () => {
     const input = { type: "object", properties: { a: { type: "string" }, at: { type: "string" } } };
     const run = async (_, ctx) =>
