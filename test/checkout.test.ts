@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { tempDir } from "./support/process.ts";
+import { findProgram, testWith } from "./support/programs.ts";
 import { copyFromRoot, exec } from "./support/project.ts";
 
-Deno.test("a checkout with Git's defaults for Windows keeps LF line ends", async () => {
+testWith("git", findProgram("git"), "a checkout on Windows keeps LF line ends", async () => {
   using dir = tempDir();
   const git = (...args) => exec("git", ["-c", "core.autocrlf=true", ...args], { cwd: dir.path });
   copyFromRoot(dir.path, [".gitattributes", "main.ts"]);
