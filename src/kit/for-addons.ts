@@ -8,5 +8,6 @@ export { pathSegment } from "./fetch/path-segment.ts";
 export { isObject, type JsonObject, preview } from "./json.ts";
 export { PROJECT_URL } from "./project-url.ts";
 export { isPattern } from "./schema/json-schema.ts";
+export { isSecretName, maskKnown } from "./secrets.ts";
 export { extendTrail, LoopError, trailOf } from "./trail.ts";
 export { waitOrAbort } from "./wait-or-abort.ts";

@@ -1,5 +1,7 @@
 const HIDDEN = "***";
 const URL_PASSWORD = /(:\/\/[^\s/:@]{0,256}:)[^\s/]{1,256}@/g;
+const SECRET_NAME =
+  /(^key|authorization|(api|access|subscription)[-_]?key|token|secret|password)$/i;
 const CREDENTIAL = /\b(Bearer |Basic |(?:password|secret|token|api[_-]?key)=)[^\s&"']{6,}/gi;
 
 /** Hides the known `secrets` in `text`, and whatever else has the look of a credential. */
@@ -19,6 +21,11 @@ export function maskKnown(text: string, secrets: Iterable<string>): string {
     text = text.replaceAll(encodeURIComponent(secret.toWellFormed()), HIDDEN);
   }
   return text;
+}
+
+/** True for the name of a header or a parameter that commonly holds a credential. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
 }
 
 /** The texts in a secret setting's value. An error may quote one key of a list, or one field. */

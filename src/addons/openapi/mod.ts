@@ -16,6 +16,7 @@ import {
 } from "../../kit/mod.ts";
 import { choicesOf, credentialsOf, type Value } from "./credentials.ts";
 import { arrayOf, loadDocument, objectOf } from "./document.ts";
+import { keyOf } from "./names.ts";
 import { operationTool } from "./operation-tool.ts";
 import {
   checkParameters,
@@ -26,7 +27,7 @@ import {
   type Operation,
   type Skipped,
 } from "./operations.ts";
-import { type Api, keyOf, planOperation } from "./plan.ts";
+import { type Api, planOperation } from "./plan.ts";
 import type { HeadersOption } from "./request.ts";
 import { Schemas } from "./schemas.ts";
 

@@ -17,3 +17,8 @@ export function claimName(wanted: string, identity: string, taken: Set<string>):
   taken.add(name);
   return name;
 }
+
+/** What tells one parameter from another. */
+export function keyOf(place: string, name: string): string {
+  return `${place} ${place === "header" ? name.toLowerCase() : name}`;
+}

@@ -1,6 +1,6 @@
 import { type JsonObject, messageOf, preview, SetupError } from "../../kit/mod.ts";
 import { arrayOf, objectOf, resolve } from "./document.ts";
-import { claimName } from "./names.ts";
+import { claimName, keyOf } from "./names.ts";
 
 const METHODS = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 
@@ -105,9 +105,8 @@ export function checkParameters(document: JsonObject, all: Entry[], hide: readon
   });
   for (const wanted of hide) {
     const isWanted = ({ name, in: place }: JsonObject): boolean =>
-      place === "header"
-        ? String(name).toLowerCase() === wanted.toLowerCase()
-        : place !== "path" && name === wanted;
+      typeof name === "string" && place !== "path" &&
+      keyOf(String(place), name) === keyOf(String(place), wanted);
     if (declared.some(isWanted)) continue;
     throw new SetupError(
       `hide has ${preview(wanted)}, which is no query, header or cookie parameter.`,

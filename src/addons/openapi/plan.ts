@@ -1,7 +1,7 @@
 import type { JsonObject, JsonSchema } from "../../kit/mod.ts";
 import { type Body, isPlainObject, planBody } from "./body.ts";
 import { arrayOf, objectOf, resolve, unwrap } from "./document.ts";
-import { claimName } from "./names.ts";
+import { claimName, keyOf } from "./names.ts";
 import type { Entry } from "./operations.ts";
 import type { Schemas } from "./schemas.ts";
 import { type Style, styleOf } from "./styles.ts";
@@ -27,11 +27,6 @@ export interface Api {
   schemas: Schemas;
   /** The keys of the parameters that the model may not set. */
   hidden: ReadonlySet<string>;
-}
-
-/** What tells one parameter from another. */
-export function keyOf(place: string, name: string): string {
-  return `${place} ${place === "header" ? name.toLowerCase() : name}`;
 }
 
 /** Works out a tool's arguments, and where each goes. Throws the reason if that cannot be done. */

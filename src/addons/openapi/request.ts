@@ -1,11 +1,16 @@
-import { type Context, type JsonObject, pathSegment, preview, ToolError } from "../../kit/mod.ts";
+import {
+  type Context,
+  isSecretName,
+  type JsonObject,
+  pathSegment,
+  preview,
+  ToolError,
+} from "../../kit/mod.ts";
 import { writeBody } from "./body.ts";
 import { type Credential, present, type Value, valueOf } from "./credentials.ts";
-import { keyOf, type Plan } from "./plan.ts";
+import { keyOf } from "./names.ts";
+import type { Plan } from "./plan.ts";
 import { inline, percentEncode, queryParts } from "./styles.ts";
-
-const SECRET_NAME =
-  /(^key|authorization|(api|access|subscription)[-_]?key|token|secret|password)$/i;
 
 type HeaderValues = Record<string, Value | undefined>;
 
@@ -61,7 +66,7 @@ export async function buildRequest(
   const ownQuery = `${url.search.slice(1)}&${pathQuery}`.split("&").filter(Boolean);
   const ownCookies: string[] = [];
 
-  const secrets = [...url.searchParams].filter(([name]) => SECRET_NAME.test(name))
+  const secrets = [...url.searchParams].filter(([name]) => isSecretName(name))
     .map(([, text]) => text);
   for (const { place, name, text, token } of present(target.credentials, ctx)) {
     secrets.push(token);
@@ -77,7 +82,7 @@ export async function buildRequest(
       if (plan.parameters.some((one) => one.name.toLowerCase() === lowerName)) headers.delete(name);
       continue;
     }
-    const isSecret = Object(value).secret || SECRET_NAME.test(name);
+    const isSecret = Object(value).secret || isSecretName(name);
     if (isSecret) secrets.push(text.replace(/^(Basic|Bearer) /i, ""));
     if (lowerName === "cookie") ownCookies.push(...text.split(/;\s*/).filter(Boolean));
     else headers.set(name, text);
@@ -95,8 +100,8 @@ export async function buildRequest(
  */
 function merge(place: string, own: string[], given: string[], hidden: Target["hidden"]): string[] {
   const keyIn = (part: string): string => keyOf(place, [...new URLSearchParams(part).keys()][0]);
-  const taken = new Set(own.map(keyIn));
-  return [...own, ...given.filter((part) => !taken.has(keyIn(part)) && !hidden.has(keyIn(part)))];
+  const taken = hidden.union(new Set(own.map(keyIn)));
+  return [...own, ...given.filter((part) => !taken.has(keyIn(part)))];
 }
 
 function bodyValue({ from, isRequired }: NonNullable<Plan["body"]>, args: JsonObject): unknown {

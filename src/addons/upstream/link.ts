@@ -1,5 +1,5 @@
 import { SdkHttpError } from "@modelcontextprotocol/client";
-import { LoopError, type SourceContext } from "../../kit/mod.ts";
+import { LoopError, maskKnown, type SourceContext } from "../../kit/mod.ts";
 import { Connection } from "./connection.ts";
 import { isOn, nameOf, type Target, targetOf, type UpstreamOptions } from "./options.ts";
 import { Prefix } from "./prefix.ts";
@@ -52,9 +52,9 @@ export class Link {
   withoutSecrets<T>(reply: T): T {
     const secrets = this.#target?.secrets ?? [];
     if (secrets.length === 0 || reply === undefined) return reply;
-    const hide = (text: string): string =>
-      secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
-    return JSON.parse(JSON.stringify(reply, (_, one) => typeof one === "string" ? hide(one) : one));
+    const hide = (_key: string, one: unknown): unknown =>
+      typeof one === "string" ? maskKnown(one, secrets) : one;
+    return JSON.parse(JSON.stringify(reply, hide));
   }
 
   /** Makes the next request connect afresh. */

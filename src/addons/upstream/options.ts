@@ -1,11 +1,9 @@
 import type { Tool } from "@modelcontextprotocol/client";
-import { type Access, type Setting, SetupError } from "../../kit/mod.ts";
+import { type Access, isSecretName, type Setting, SetupError } from "../../kit/mod.ts";
 
 /** Text, or the setting that holds it. */
 type Text = string | Setting<string | undefined>;
 type UseSetting = <T>(setting: Setting<T>) => T;
-
-const SECRET_HEADER = /(authorization|(api|access|subscription)[-_]?key|token|secret|password)$/i;
 
 export interface UpstreamOptions {
   /** The upstream's Streamable HTTP endpoint. If it is a setting with no value, nothing is mounted. */
@@ -77,7 +75,7 @@ export function targetOf(options: UpstreamOptions, use: UseSetting): Target {
     const value = read(text);
     const secret = value?.trim().replace(/^(Basic|Bearer) /i, "") ?? "";
     // A short value would be found in any text.
-    if (secret.length >= 8 && (Object(text).secret || SECRET_HEADER.test(name))) {
+    if (secret.length >= 8 && (Object(text).secret || isSecretName(name))) {
       secrets.push(secret);
     }
     try {
