@@ -3,11 +3,11 @@ import { randomId } from "../../kit/ids.ts";
 import type { RequestId } from "../../kit/protocol/exchange.ts";
 import { ownedBy } from "../../kit/quota.ts";
 import type { Runtime } from "../../kit/runtime.ts";
+import { inBatches } from "../../kit/store/batches.ts";
 import type { HttpSession } from "./sessions.ts";
 import type { Sse } from "./sse.ts";
 
 const BATCH_MS = 25;
-const BATCH_CHARS = 1024 * 1024;
 
 /** The state of one stored stream. */
 export interface StreamHead {
@@ -123,21 +123,20 @@ export class EventLog implements Resumable {
   async #write(events: string[], upTo: number, head: StreamHead): Promise<void> {
     const { store, quota, limits } = this.runtime;
     if (!await quota.hasRoom(this.session.owner)) throw new Error("The caller's room is used up.");
-    do {
-      let chars = 0;
-      const cut = events.findIndex(({ length }, i) => (chars += length) > BATCH_CHARS && i > 0);
-      const batch = events.splice(0, cut < 0 ? events.length : cut);
-      const count = upTo - events.length;
+    let count = upTo - events.length;
+    // With no events, the head is still written.
+    for (const batch of events.length > 0 ? inBatches(events, ({ length }) => length) : [[]]) {
+      count += batch.length;
       await store.transact(async (tx) => {
         const stored = await tx.get<StreamHead>(this.#key);
         if (stored && stored.writer !== head.writer) throw new Error("The stream was taken over.");
         const expiresAt = Date.now() + limits.maxQuestionMs;
-        const done = head.done && events.length === 0;
+        const done = head.done && count === upTo;
         const at = this.#isHandedOver ? 0 : Date.now();
         tx.set(this.#key, { ...head, count, done, at }, expiresAt);
         if (batch.length > 0) tx.set(batchKey(this.#key, count), batch, expiresAt);
       });
       this.#isStored = true;
-    } while (events.length > 0);
+    }
   }
 }

@@ -3,12 +3,11 @@ import { ownerKey } from "../features/access.ts";
 import { fingerprint, randomId } from "../ids.ts";
 import type { JsonObject } from "../json.ts";
 import type { Runtime } from "../runtime.ts";
+import { inBatches } from "../store/batches.ts";
 import type { Transaction } from "../store/store.ts";
 import type { Lease } from "./lease.ts";
 import { recordKey, type Run } from "./run.ts";
 import { Turns } from "./turns.ts";
-
-const BATCH_CHARS = 1024 * 1024;
 
 type Step = [place: string, value: string, turn: number];
 
@@ -82,7 +81,8 @@ export class Journal {
 
   /** Saves what was done before there was a run to keep it with. */
   saveWith(tx: Transaction, run: Run): void {
-    for (const steps of inBatches(this.#unsaved)) saveSteps(tx, run, steps);
+    const batches = inBatches(this.#unsaved, ([, value]) => value.length);
+    for (const steps of batches) saveSteps(tx, run, steps);
   }
 
   #add(step: Step): void {
@@ -93,19 +93,4 @@ export class Journal {
 
 function saveSteps(tx: Transaction, run: Run, steps: Step[]): void {
   tx.set(`${recordKey("steps", run.id)}/${randomId()}`, steps, run.horizon);
-}
-
-/** A transaction takes only so many values, and a value only so many bytes. */
-function inBatches(steps: Step[]): Step[][] {
-  const batches: Step[][] = [];
-  let chars = Infinity;
-  for (const step of steps) {
-    chars += step[1].length;
-    if (chars > BATCH_CHARS) {
-      batches.push([]);
-      chars = step[1].length;
-    }
-    batches.at(-1)!.push(step);
-  }
-  return batches;
 }
