@@ -58,14 +58,13 @@ export class HttpExchange extends Exchange implements OpenRequest {
   }
 
   override get signal(): AbortSignal {
-    if (this.#mayWatch && this.#is2026) this.#watch(() => this.cancel());
+    if (this.#mayWatch && this.#is2026) this.#watch();
     return super.signal;
   }
 
   get dropped(): AbortSignal {
-    const dropped = this.#dropped ??= new AbortController();
-    if (this.#mayWatch && !this.#is2026) this.#watch(() => dropped.abort());
-    return dropped.signal;
+    if (this.#mayWatch && !this.#is2026) this.#watch();
+    return (this.#dropped ??= new AbortController()).signal;
   }
 
   get resumable(): Resumable | undefined {
@@ -136,12 +135,18 @@ export class HttpExchange extends Exchange implements OpenRequest {
     return !this.#isWatching && !this.#sse && !this.#isDone;
   }
 
-  #watch(onHangUp: () => void): void {
+  #watch(): void {
     this.#isWatching = true;
     const { signal } = this.request;
-    if (signal.aborted) onHangUp();
+    if (signal.aborted) this.#hangUp();
     // Deno may abort this signal after a complete reply, too.
-    else signal.addEventListener("abort", () => this.#isDone || onHangUp());
+    else signal.addEventListener("abort", () => this.#isDone || this.#hangUp());
+  }
+
+  /** On 2026, to hang up is to cancel. */
+  #hangUp(): void {
+    if (this.#is2026) this.cancel();
+    else (this.#dropped ??= new AbortController()).abort();
   }
 
   #finish(reply: Reply | undefined): void {
@@ -182,11 +187,7 @@ export class HttpExchange extends Exchange implements OpenRequest {
   #open(): void {
     if (this.#sse || this.#isDone || !this.#respond) return;
     const { session, endpoint, id } = this;
-    // On 2026, to hang up is to cancel.
-    const onHangUp = this.#is2026
-      ? () => this.cancel()
-      : () => (this.#dropped ??= new AbortController()).abort();
-    const sse = this.#sse = new Sse((byClient) => byClient && onHangUp());
+    const sse = this.#sse = new Sse((byClient) => byClient && this.#hangUp());
     if (session) {
       const { progressToken } = Object(Object(this.message.params)._meta);
       const head = { requestId: id, progressToken, writer: randomId(), at: 0, count: 0, asked: [] };
