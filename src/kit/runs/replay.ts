@@ -62,7 +62,7 @@ export class Replay {
     const key = digest(`${this.#journal.runId} ${place}`);
     for (let attempt = 1;; attempt++) {
       try {
-        return await this.#once<T>(`${place} ${attempt}`, async () => {
+        return await this.#once<T>(name, `${place} ${attempt}`, async () => {
           const scope = { journal: this.#journal, prefix: `${key} `, counts: new Map() };
           return await insideStep.run(scope, act, { key, attempt });
         });
@@ -112,7 +112,7 @@ export class Replay {
 
   call(name: string, args: JsonObject): Promise<CallToolResult> {
     const place = this.#place(`call ${name} ${fingerprint(args)}`);
-    return this.#once<CallToolResult>(place, async () => {
+    return this.#once<CallToolResult>(name, place, async () => {
       const inner = { name, args: JSON.parse(JSON.stringify(args)), journal: this.#journal };
       const outcome = await runInnerCall(this.pass, inner, `${digest(place)} `);
       if ("result" in outcome) return outcome.result;
@@ -124,7 +124,7 @@ export class Replay {
 
   async #sleepAt(place: string, ms: number): Promise<void> {
     if (!(ms >= 0 && ms < 2 ** 48)) throw new RangeError(`Cannot sleep for ${ms} ms.`);
-    const wakeAt = await this.#once<number>(place, () => Math.ceil(Date.now() + ms));
+    const wakeAt = await this.#once<number>("sleep", place, () => Math.ceil(Date.now() + ms));
     const run = this.#journal.lease?.run;
     if (run?.task && wakeAt >= run.expiresAt) {
       throw new ToolError("The task would sleep past the end of its life (--max-task-ttl-ms).");
@@ -140,7 +140,7 @@ export class Replay {
   }
 
   /** Does `work` unless the journal has its result, and records that before the handler sees it. */
-  #once<T>(place: string, work: () => MaybePromise<OrWait<T>>): Promise<T> {
+  #once<T>(name: string, place: string, work: () => MaybePromise<OrWait<T>>): Promise<T> {
     // What happens inside a step is part of that step.
     const isRecorded = !this.#isInStep;
     return this.#operations.run<T>(async () => {
@@ -160,7 +160,6 @@ export class Replay {
       try {
         encoded ??= encodeValue(value);
       } catch (error) {
-        const name = place.match(/step (.*) \d+ \d+$/s)?.[1];
         const cause = logFailure(pass.runtime.log, "A step's value cannot be kept", error);
         pass.misuse(
           `The step "${name}" ran, but returned more than plain data (${cause} in the log).`,
