@@ -1,9 +1,6 @@
 import { Buffer } from "node:buffer";
 import { stripVTControlCharacters } from "node:util";
 
-/** JSON would have each of these as `{}`, and the call would seem to have gone well. */
-const NOT_YET_DATA = [Promise, Response, Blob, ReadableStream, Iterator];
-
 /**
  * Text that is fit for a model: no terminal codes, and no half of a character. Model APIs refuse
  * a lone surrogate, and go on refusing for as long as it is in the conversation.
@@ -25,7 +22,11 @@ export function cleanJson(value: unknown, clean: (text: string) => string = clea
     if (bytes) return Buffer.from(bytes).toString("base64");
     if (inner instanceof Map) return Object.fromEntries(inner);
     if (inner instanceof Set) return [...inner];
-    const unread = NOT_YET_DATA.find((type) => inner instanceof type);
+    // JSON would have each as `{}`, and the call would seem to have gone well. They are named only
+    // here, since Deno loads some of them on first use.
+    const unread = [Promise, Response, Blob, ReadableStream, Iterator].find((type) =>
+      inner instanceof type
+    );
     if (!unread) return inner;
     throw new TypeError(`The result holds an unread ${unread.name}. Await or read it first.`);
   }) ?? "null";
