@@ -65,7 +65,7 @@ const exampleList = toKeep("examples", [...examples.keys()]);
 const chosen = choose(exampleList, [...examples.keys()]);
 const keptAddons = choose(toKeep("addons", addons), addons);
 const keptExamples = chosen.filter((example) => {
-  const missing = needsOf(examples.get(example)!).find((addon) => !keptAddons.includes(addon));
+  const missing = needsOf(example).find((addon) => !keptAddons.includes(addon));
   if (missing && exampleList !== "all") fail(`The example ${example} needs the add-on ${missing}.`);
   return !missing;
 });

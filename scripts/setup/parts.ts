@@ -18,8 +18,9 @@ export const ownFiles: string[] = features.filter((path) => !isExample(path));
 
 export const addons: string[] = find("src/addons/*/mod.ts").map((path) => basename(dirname(path)));
 
-/** The add-ons that a file imports. */
-export function needsOf(path: string): string[] {
+/** The add-ons that an example imports. */
+export function needsOf(example: string): string[] {
+  const path = examples.get(example)!;
   return addons.filter((addon) =>
     importsIn(read(path), path).includes(`src/addons/${addon}/mod.ts`)
   );

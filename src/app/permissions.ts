@@ -13,9 +13,14 @@ export function folderNeeds(valueOf: (setting: Setting) => unknown): PathNeed[] 
   });
 }
 
+/** Never prompts. */
+export function isGranted(need: Need): boolean {
+  return Deno.permissions.querySync(need).state === "granted";
+}
+
 /** Stops with one line that names every missing permission, before Deno would prompt or throw. */
 export function requirePermissions(needs: Need[]): void {
-  const missing = needs.filter((need) => Deno.permissions.querySync(need).state !== "granted")
+  const missing = needs.filter((need) => !isGranted(need))
     .map((need) => `--allow-${Object.values(need).join("=")}`);
   if (missing.length === 0) return;
   throw new SetupError(

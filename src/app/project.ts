@@ -1,5 +1,6 @@
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { isGranted } from "./permissions.ts";
 
 /** The folder with `deno.json`. It is found from the program, as hosts start us anywhere. */
 export function projectRoot(): string {
@@ -12,7 +13,7 @@ export function projectRoot(): string {
 
 /** What is at `path`, if there is something and we may look. Never prompts for permission. */
 export function statOf(path: string): Deno.FileInfo | undefined {
-  if (Deno.permissions.querySync({ name: "read", path }).state !== "granted") return undefined;
+  if (!isGranted({ name: "read", path })) return undefined;
   try {
     return Deno.statSync(path);
   } catch {

@@ -20,7 +20,7 @@ import { type Limits, limitsWith } from "./limits.ts";
 import { Connection } from "./protocol/connection.ts";
 import { Dispatcher } from "./protocol/dispatcher.ts";
 import { VERSION_2026 } from "./protocol/envelope.ts";
-import { Runtime } from "./runtime.ts";
+import { type Environment, Runtime } from "./runtime.ts";
 import { textsIn } from "./secrets.ts";
 import type { Database } from "./store/database.ts";
 import { openKv } from "./store/kv.ts";
@@ -41,7 +41,7 @@ export interface ConnectOptions {
   settings?: JsonObject;
   services?: [Service, unknown][];
   /** Stands in for `ctx.fetch`. */
-  fetch?: (...args: Parameters<typeof fetch>) => Response | Promise<Response>;
+  fetch?: Environment["fetch"];
   limits?: Partial<Limits>;
   /** Another client's `store`, to share its data as a second instance would. */
   store?: TestStore;

@@ -8,6 +8,7 @@ import { messageOf, SetupError } from "../../kit/errors.ts";
 import { exportBackup, importBackup } from "../../kit/store/backup.ts";
 import type { Database } from "../../kit/store/database.ts";
 import { openDatabase } from "../database.ts";
+import { isGranted } from "../permissions.ts";
 import type { Shell } from "../shell.ts";
 import { print } from "../stdout.ts";
 
@@ -22,7 +23,7 @@ export async function run(
     throw new SetupError("Usage: store export [FILE], or store import [FILE].");
   }
   const [name, arrow] = action === "export" ? ["write", ">"] as const : ["read", "<"] as const;
-  if (file && Deno.permissions.querySync({ name, path: file }).state !== "granted") {
+  if (file && !isGranted({ name, path: file })) {
     throw new SetupError(
       `The server may not ${name} ${file}. Use a file in .data/, or: store ${action} ${arrow} FILE`,
     );
